@@ -1,0 +1,1 @@
+"""EWA splatting of Gaussian scenes and volumes."""

@@ -1,0 +1,1 @@
+"""One module per Click command, and the options that they share."""

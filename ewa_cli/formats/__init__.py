@@ -1,0 +1,1 @@
+"""One module per file format, read or written. Nothing here renders."""

@@ -1,0 +1,1 @@
+"""Inputs × cameras → outputs: naming, batches, progress and statistics."""

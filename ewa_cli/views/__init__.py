@@ -1,0 +1,1 @@
+"""Framing, the up axis, orbits and camera paths."""

@@ -1,0 +1,1 @@
+"""From voxels and a look to lattices of Gaussian kernels."""
