@@ -1,0 +1,100 @@
+"""What every reader needs: a file's first bytes, a memory check and one-line errors."""
+
+import os
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ewa_cli.model.errors import EwaError, InputError
+
+_CGROUP_ROOT = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
+
+
+def read_head(path: Path, size: int = 4096) -> bytes:
+    """Return a file's first bytes, or say why it cannot hold what the user meant."""
+    with reading(path, "file"):
+        mode = path.stat().st_mode
+        if stat.S_ISDIR(mode):
+            raise InputError(f"{path}: this is a folder. Name a file in it.")
+        if not stat.S_ISREG(mode):
+            raise InputError(f"{path}: this is a pipe or a device. Save it to a file first.")
+        with path.open("rb") as stream:
+            head = stream.read(max(size, 512))
+    if not head:
+        raise InputError(f"{path}: the file is empty. Download or export it again.")
+    text = head[:512].decode("utf-8-sig", errors="replace").lstrip().lower()
+    if text.startswith("version https://git-lfs"):
+        raise InputError(f"{path}: this is a Git LFS pointer, not the data. Run `git lfs pull`.")
+    if text.startswith(("<!doctype html", "<html")):
+        raise InputError(
+            f"{path}: this is an HTML page, not the data. Download it again from a direct link."
+        )
+    return head[:size]
+
+
+def require_memory(path: Path, byte_count: int) -> None:
+    """Refuse a file that needs more memory than this process can ever have."""
+    at_hand = min(_memory_limits(), default=sys.maxsize)
+    if byte_count > at_hand:
+        raise InputError(
+            f"{path}: reading it needs {byte_count / 1e9:,.1f} GB of memory, and "
+            f"{at_hand / 1e9:,.1f} GB is at hand. Use a smaller file or a larger machine."
+        )
+
+
+def _memory_limits() -> Iterator[int]:
+    if sys.platform == "win32":
+        return  # Windows commits memory up front, so an allocation that is too large fails at once.
+    import resource
+
+    yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    address_space, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if address_space != resource.RLIM_INFINITY:
+        yield address_space
+    for limit in _cgroup_limit_files():
+        with suppress(OSError, ValueError):  # Absent, or "max".
+            yield int(limit.read_text())
+
+
+def _cgroup_limit_files() -> Iterator[Path]:
+    """The limits of this process's control group and of those above it, in either version."""
+    with suppress(OSError):
+        for line in _OWN_CGROUPS.read_text(errors="replace").splitlines():
+            _, controllers, name = line.split(":", 2)
+            group = Path(name.lstrip("/"))
+            for level in (group, *group.parents):
+                if not controllers:
+                    yield _CGROUP_ROOT / level / "memory.max"
+                elif controllers == "memory":
+                    yield _CGROUP_ROOT / "memory" / level / "memory.limit_in_bytes"
+
+
+@contextmanager
+def reading(path: Path, format_name: str) -> Iterator[None]:
+    """Turn whatever a parser raises into one line.
+
+    A library's own text is left out, since it may quote the file, and so a patient's details.
+    """
+    try:
+        yield
+    except EwaError:
+        raise
+    except MemoryError:
+        raise InputError(
+            f"{path}: memory ran out while reading it. Use a smaller file or a larger machine."
+        ) from None
+    except FileNotFoundError as error:
+        named = error.filename is not None and os.fsdecode(error.filename) != str(path)
+        cause = f"it needs {error.filename}, which is missing" if named else "no such file"
+        raise InputError(f"{path}: {cause}. Check the path.") from None
+    except Exception as error:
+        # Libraries raise OSError for corrupt data too, but with no errno.
+        if isinstance(error, OSError) and error.errno:
+            cause = os.strerror(error.errno).lower()
+            raise InputError(f"{path}: cannot read it: {cause}. Check the file.") from None
+        raise InputError(
+            f"{path}: the {format_name} data is damaged or cut short. Download or export it again."
+        ) from None
