@@ -1,0 +1,98 @@
+"""The grid on which a shot is splatted, and how its pixels become the picture's.
+
+A canvas is finer than the picture where that prevents aliasing, and coarser where the kernels are
+too wide for the picture's pixels to show anything more.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ewa_cli.maths.pixels import Finish
+from ewa_cli.maths.projection import Lens
+from ewa_cli.model.shot import Pixels, Shot
+
+_SLOPE_MARGIN = 0.15  # Of the picture's side: 1.3·tan(fov/2) for a centred camera.
+_CUBIC_MARGIN = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Taps:
+    """Pixel i of a row or column is the sum of weights[i, t] × canvas pixel first[i] + t."""
+
+    first: np.ndarray  # (n,) int32
+    weights: np.ndarray  # (n, taps) float32
+
+
+@dataclass(frozen=True, eq=False)
+class Canvas:
+    """`taps` holds the columns' then the rows', or None if the canvas is the picture."""
+
+    lens: Lens
+    finish: Finish
+    taps: tuple[Taps, Taps] | None
+
+
+def plan_canvas(shot: Shot, scale: float, low_pass: float) -> Canvas:
+    """Lay `scale` canvas pixels along each of the picture's: a whole number, or under 1."""
+    camera = shot.camera
+    rows = shot.rows or range(camera.height)
+    left, width, column_taps = _axis(range(camera.width), scale)
+    top, height, row_taps = _axis(rows, scale)
+    margin_x, margin_y = _SLOPE_MARGIN * camera.width, _SLOPE_MARGIN * camera.height
+    lens = Lens(
+        fx=camera.fx * scale,
+        fy=camera.fy * scale,
+        cx=camera.cx * scale - left,
+        cy=camera.cy * scale - top,
+        width=width,
+        height=height,
+        parallel=camera.parallel,
+        least_slope_x=-(camera.cx + margin_x) / camera.fx,
+        most_slope_x=(camera.width - camera.cx + margin_x) / camera.fx,
+        least_slope_y=-(camera.cy + margin_y) / camera.fy,
+        most_slope_y=(camera.height - camera.cy + margin_y) / camera.fy,
+        low_pass=low_pass,
+    )
+    finish = Finish(
+        pixels=shot.pixels,
+        width=camera.width,
+        height=len(rows),
+        background=tuple(shot.background),
+        depth_unit=1,
+    )
+    return Canvas(lens, finish, None if scale == 1 else (column_taps, row_taps))
+
+
+def picture_layout(finish: Finish) -> tuple[tuple[int, ...], type[np.generic]]:
+    """The shape and type of the array that a device returns."""
+    height, width = finish.height, finish.width
+    layouts: dict[int, tuple[tuple[int, ...], type[np.generic]]] = {
+        Pixels.FLOAT: ((height, width, 4), np.float32),
+        Pixels.RGB: ((height, width, 3), np.uint8),
+        Pixels.RGBA: ((height, width, 4), np.uint8),
+        Pixels.YUV: ((height * 3 // 2, width), np.uint8),
+        Pixels.DEPTH: ((height, width), np.float32),
+    }
+    return layouts[finish.pixels]
+
+
+def _axis(pixels: range, scale: float) -> tuple[int, int, Taps]:
+    """The first canvas pixel that these pixels need, how many they need, and their taps."""
+    if scale >= 1:
+        step = round(scale)
+        first = np.arange(len(pixels), dtype=np.int32) * step
+        mean = np.full((len(pixels), step), 1 / step, np.float32)
+        return pixels.start * step, len(pixels) * step, Taps(first, mean)
+    start = math.floor(pixels.start * scale) - _CUBIC_MARGIN
+    centres = (np.arange(pixels.start, pixels.stop) + 0.5) * scale - 0.5 - start
+    first = np.floor(centres).astype(np.int32) - 1
+    weights = _catmull_rom(np.abs(centres[:, None] - first[:, None] - np.arange(4)))
+    return start, int(first[-1]) + 4, Taps(first, weights.astype(np.float32))
+
+
+def _catmull_rom(distance: np.ndarray) -> np.ndarray:
+    inner = (1.5 * distance - 2.5) * distance**2 + 1
+    outer = ((2.5 - 0.5 * distance) * distance - 4) * distance + 2
+    return np.where(distance < 1, inner, outer)
