@@ -60,7 +60,6 @@ def plan_canvas(shot: Shot, scale: float, low_pass: float) -> Canvas:
         width=camera.width,
         height=len(rows),
         background=tuple(shot.background),
-        depth_unit=1,
     )
     return Canvas(lens, finish, None if scale == 1 else (column_taps, row_taps))
 

@@ -14,7 +14,6 @@ class Finish(Record):
     height: int
     background: Float3
     encodes_srgb: int
-    depth_unit: float
 
 
 def srgb(linear: Real) -> Real:
@@ -45,9 +44,9 @@ def over_background(finish: Finish, pixel: Real4) -> Real3:
     )
 
 
-def depth(finish: Finish, pixel: Real4) -> Real:
+def depth(pixel: Real4) -> Real:
     """Camera z, from a pixel whose red was painted with it."""
-    return where(pixel[3] > 0.001, finish.depth_unit * straight(pixel)[0], 0.0)
+    return where(pixel[3] > 0.001, straight(pixel)[0], 0.0)
 
 
 def to_byte(x: Real) -> Real:
