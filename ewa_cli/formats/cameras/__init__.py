@@ -1,0 +1,73 @@
+"""Camera files: Inria's, COLMAP's, nerfstudio's and Blender-NeRF's."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from ewa_cli.formats.cameras import camera_path, colmap, dataparser, inria, transforms
+from ewa_cli.formats.cameras.inria import inria_json
+from ewa_cli.formats.files import read_head, reading, require_memory
+from ewa_cli.model.camera import CameraSet
+from ewa_cli.model.errors import InputError
+
+__all__ = ["inria_json", "read_cameras"]
+
+_JSON_FORMATS = (inria, camera_path, transforms)
+
+# What a folder is searched for, in order.
+_IN_A_FOLDER = (
+    "cameras.json",
+    "transforms.json",
+    *(
+        f"{folder}/images.{suffix}"
+        for folder in (".", "0", "sparse/0", "sparse", "colmap/sparse/0")
+        for suffix in ("bin", "txt")
+    ),
+    "transforms_train.json",
+    "camera_path.json",
+)
+
+
+def read_cameras(path: Path) -> CameraSet:
+    """Read a camera file, or the one in a folder. Either file of a COLMAP model will do."""
+    with reading(path, "camera"):
+        if path.name == dataparser.NAME:  # It moves the cameras beside it, and has none itself.
+            read_head(path)
+            path = path.parent
+        file = _file_in(path) if path.is_dir() else path
+    with reading(file, "camera"), np.errstate(all="ignore"):
+        return _read_file(file)
+
+
+def _file_in(folder: Path) -> Path:
+    for name in _IN_A_FOLDER:
+        if (folder / name).is_file():
+            return folder / name
+    raise InputError(
+        f"{folder}: no cameras.json, transforms.json or COLMAP model is here. Name a camera file."
+    )
+
+
+def _read_file(path: Path) -> CameraSet:
+    head = read_head(path)
+    if colmap.matches(path):
+        return colmap.read(path)
+    if head.decode("utf-8-sig", errors="ignore").lstrip("\0 \t\r\n").startswith(("{", "[")):
+        require_memory(path, 8 * path.stat().st_size)
+        try:
+            document = json.loads(path.read_bytes())
+            for module in _JSON_FORMATS:
+                if module.matches(document):
+                    return module.read(path, document)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{path}: the JSON is broken at line {error.lineno}, column {error.colno}. "
+                "Correct it, or export it again."
+            ) from None
+        except KeyError as error:
+            raise InputError(f"{path}: a camera has no {error}. Add it to the file.") from None
+    raise InputError(
+        f"{path}: this holds no cameras in a known format. Name a cameras.json, a transforms.json, "
+        "a camera_path.json or a COLMAP model's folder."
+    )

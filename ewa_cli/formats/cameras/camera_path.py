@@ -1,0 +1,38 @@
+"""nerfstudio's camera_path.json: a video's frames, already in the trained scene's world."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from ewa_cli.formats.cameras.checks import (
+    focal_length,
+    from_opengl,
+    make_camera,
+    require_count,
+)
+from ewa_cli.model.camera import Camera, CameraSet
+from ewa_cli.model.errors import InputError
+
+
+def matches(document: Any) -> bool:
+    return "camera_path" in document
+
+
+def read(path: Path, document: dict[str, Any]) -> CameraSet:
+    kind = str(document.get("camera_type", "perspective"))
+    if kind.lower() != "perspective":
+        raise InputError(
+            f"{path}: the camera type {kind[:40]!r} cannot be drawn. Export a perspective path."
+        )
+    frames = document["camera_path"]
+    require_count(path, len(frames))
+    size = float(document["render_width"]), float(document["render_height"])
+
+    def camera(frame: dict[str, Any]) -> Camera:
+        focal = focal_length(size[1], math.radians(float(frame["fov"])))
+        return make_camera(path, "", from_opengl(frame["camera_to_world"]), size, (focal, focal))
+
+    # nerfstudio itself spreads the frames over `seconds`; newer viewers write no `fps`.
+    seconds = float(document.get("seconds") or math.nan)
+    fps = float(document.get("fps") or len(frames) / seconds)
+    return CameraSet(tuple(map(camera, frames)), True, fps if 0 < fps < math.inf else None)

@@ -1,0 +1,90 @@
+"""transforms.json, as nerfstudio, Instant-NGP and Blender-NeRF write it."""
+
+from collections import ChainMap
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from ewa_cli.formats.cameras import dataparser
+from ewa_cli.formats.cameras.checks import (
+    DISTORTION_IGNORED,
+    PINHOLE_MODELS,
+    focal_length,
+    from_opengl,
+    make_camera,
+    photo_set,
+    require_count,
+    undrawable,
+)
+from ewa_cli.formats.files import reading
+from ewa_cli.model.camera import Camera, CameraSet
+from ewa_cli.model.errors import Notice
+
+_DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")
+_BLENDER_SIZE = (800, 800)
+_SIZE_ASSUMED = Notice(
+    "size-assumed",
+    "The cameras give no picture size and their photos are missing, so Blender-NeRF's 800x800 "
+    "is assumed. --size changes it.",
+)
+# What nerfstudio did to COLMAP's poses before it began to record that as `applied_transform`.
+_UNRECORDED_TRANSFORM = [[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0]]
+
+
+def matches(document: Any) -> bool:
+    return "frames" in document
+
+
+def read(path: Path, document: dict[str, Any]) -> CameraSet:
+    require_count(path, len(document["frames"]))
+    notices: set[Notice] = set()
+    cameras = [_camera(path, ChainMap(frame, document), notices) for frame in document["frames"]]
+    # As in COLMAP's files, a photo is named from the folder that holds them all.
+    levels = zip(*(camera.name.split("/")[:-1] for camera in cameras), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    cameras = [replace(c, name=c.name.split("/", shared)[-1]) for c in cameras]
+    applied = document.get("applied_transform")
+    if applied is None and (path.parent / "colmap/sparse/0").is_dir():
+        applied = _UNRECORDED_TRANSFORM
+    photos = photo_set(cameras, sorted(notices, key=lambda notice: notice.code))
+    return dataparser.into_training_world(photos, path.parent, applied)
+
+
+def _camera(path: Path, frame: Mapping[str, Any], notices: set[Notice]) -> Camera:
+    model = "FISHEYE" if frame.get("is_fisheye") else str(frame.get("camera_model", "PINHOLE"))
+    if model.upper() not in PINHOLE_MODELS:
+        raise undrawable(path, model)
+    distortion = frame.get("distortion_params") or [frame.get(key, 0) for key in _DISTORTION]
+    if any(map(float, distortion)):
+        notices.add(DISTORTION_IGNORED)
+
+    photo = str(frame.get("file_path", "")).replace("\\", "/")
+    size = (frame["w"], frame["h"]) if "w" in frame else _photo_size(path.parent / photo)
+    if size is None:
+        size = _BLENDER_SIZE
+        notices.add(_SIZE_ASSUMED)
+    width, height = map(float, size)
+    if "fl_x" not in frame and "camera_angle_x" in frame:
+        fx = focal_length(width, float(frame["camera_angle_x"]))
+    else:
+        fx = frame["fl_x"]
+    if "fl_y" not in frame and "camera_angle_y" in frame:
+        fy = focal_length(height, float(frame["camera_angle_y"]))
+    else:
+        fy = frame.get("fl_y", fx)
+    centre = frame.get("cx", width / 2), frame.get("cy", height / 2)
+    pose = from_opengl(frame["transform_matrix"])
+    return make_camera(path, photo, pose, (width, height), (fx, fy), centre)
+
+
+def _photo_size(photo: Path) -> tuple[int, int] | None:
+    """Blender-NeRF leaves the suffix off."""
+    for candidate in (photo, Path(f"{photo}.png")):
+        if candidate.is_file():
+            from PIL import Image
+
+            with reading(candidate, "photo"), Image.open(candidate) as image:
+                return image.size
+    return None

@@ -1,0 +1,139 @@
+"""From a format's decoded slices to `Gaussians`: the limits, the threads and the clean-up."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ewa_cli.formats.files import require_memory
+from ewa_cli.formats.scenes.slices import in_parallel, slices
+from ewa_cli.model.errors import InputError, Notice
+from ewa_cli.model.gaussians import Gaussians
+from ewa_cli.model.limits import MAX_GAUSSIANS
+
+MAX_SH_COEFFICIENTS = 16
+FAR = 1024.0  # From here on, float32 steps are coarser than a ten-thousandth of a unit.
+
+
+class Block(NamedTuple):
+    """Rows of `Gaussians` in any float type. Rotations may have any length, `sh` any degree."""
+
+    positions: np.ndarray
+    scales: np.ndarray
+    rotations: np.ndarray
+    opacities: np.ndarray
+    sh: np.ndarray
+
+
+class Part(NamedTuple):
+    """A run of Gaussians. `decode` is called from several threads at once."""
+
+    size: int
+    decode: Callable[[slice], Block]
+
+
+def require_room(path: Path, count: int, coefficients: int, scratch_bytes: int = 0) -> None:
+    """Refuse a count that is past the limit or the memory at hand."""
+    if count < 0:
+        raise ValueError("negative count")
+    if count == 0:
+        raise InputError(f"{path}: the file holds no Gaussians or points. Export it again.")
+    if count > MAX_GAUSSIANS:
+        raise InputError(
+            f"{path}: the header declares {count:,} Gaussians, and the limit is "
+            f"{MAX_GAUSSIANS:,}. Split or decimate the scene."
+        )
+    floats = 11 + 3 * min(coefficients, MAX_SH_COEFFICIENTS)
+    require_memory(path, 4 * floats * count + scratch_bytes)
+
+
+def cut_short(path: Path, declared: int, found: int) -> InputError:
+    return InputError(
+        f"{path}: the header declares {declared:,} rows but the data ends after "
+        f"{max(found, 0):,}. Download or export the file again."
+    )
+
+
+def origin_near(sample: np.ndarray) -> np.ndarray:
+    """A whole-numbered point among (n, 3) positions that lie far from zero; otherwise zero."""
+    sample = sample[np.isfinite(sample).all(axis=1)].astype(np.float64)
+    if len(sample):
+        # Sorted by hand, because np.median imports numpy.ma, which takes longer than a small file.
+        middle = np.sort(sample, axis=0)[len(sample) // 2]
+        spread = np.sort(np.abs(sample - middle).max(axis=1))[len(sample) // 2]
+        if np.abs(middle).max() > max(FAR, 8 * spread):
+            return np.round(middle)
+    return np.zeros(3)
+
+
+def assemble(path: Path, count: int, coefficients: int, parts: Iterable[Part]) -> Gaussians:
+    """Decode `count` Gaussians with up to `coefficients` SH each, and drop the broken ones."""
+    require_room(path, count, coefficients)
+    kept_coefficients = min(coefficients, MAX_SH_COEFFICIENTS)
+    shapes = (3,), (3,), (4,), (), (kept_coefficients, 3)
+    whole = Block(*(np.empty((count, *shape), np.float32) for shape in shapes))
+    sound = np.ones(count, bool)
+
+    start = 0
+    for part in parts:
+        run = slice(start, start + part.size)
+        fill = partial(_fill, part, Block(*(array[run] for array in whole)), sound[run])
+        in_parallel(fill, slices(part.size))
+        start = run.stop
+    if start != count:
+        raise cut_short(path, count, start)
+
+    notices = []
+    if coefficients > kept_coefficients:
+        degree = math.isqrt(coefficients) - 1
+        notices.append(Notice("sh-cut", f"SH of degree {degree} are drawn up to degree 3."))
+    if dropped := count - np.count_nonzero(sound):
+        if dropped == count:
+            raise InputError(f"{path}: none of its {count:,} rows is finite. Export it again.")
+        whole = Block(*in_parallel(partial(_close_gaps, sound), whole))
+        message = (
+            f"Dropped {dropped:,} of {count:,} Gaussians with non-finite values or no rotation."
+        )
+        notices.append(Notice("non-finite-dropped", message))
+    return Gaussians(*whole, notices=tuple(notices))
+
+
+def with_notice(gaussians: Gaussians, code: str, message: str) -> Gaussians:
+    return replace(gaussians, notices=(*gaussians.notices, Notice(code, message)))
+
+
+def _fill(part: Part, whole: Block, sound: np.ndarray, rows: slice) -> None:
+    block = part.decode(rows)
+    target = Block(*(array[rows] for array in whole))
+    target.positions[:] = block.positions
+    np.abs(block.scales, out=target.scales)
+    np.maximum(block.opacities, 0, out=target.opacities)
+
+    target.rotations[:] = block.rotations
+    lengths = np.sqrt(np.einsum("ij,ij->i", target.rotations, target.rotations))
+    # A length that is 0, or too extreme to square, gives NaN, and so drops the row.
+    lengths[(lengths < 1e-18) | (lengths > 1e18)] = np.nan
+    np.divide(target.rotations, lengths[:, None], out=target.rotations)
+
+    given = min(block.sh.shape[1], target.sh.shape[1])
+    target.sh[:, :given] = block.sh[:, :given]
+    target.sh[:, given:] = 0
+
+    for array in target:
+        finite = np.isfinite(array)
+        if not finite.all():
+            sound[rows] &= finite.reshape(len(array), -1).all(axis=1)
+
+
+def _close_gaps(sound: np.ndarray, array: np.ndarray) -> np.ndarray:
+    """Move the sound rows to the front, in place, so that no second copy is ever held."""
+    end = 0
+    for rows in slices(len(array)):
+        kept = array[rows] if sound[rows].all() else array[rows][sound[rows]]
+        array[end : end + len(kept)] = kept
+        end += len(kept)
+    return array[:end]

@@ -1,0 +1,131 @@
+"""glTF and GLB with KHR_gaussian_splatting."""
+
+from dataclasses import replace
+from itertools import count as count_from
+from itertools import takewhile
+from typing import Any
+
+import numpy as np
+
+from ewa_cli.formats.scenes.assembly import (
+    MAX_SH_COEFFICIENTS,
+    Block,
+    Part,
+    assemble,
+    origin_near,
+    require_room,
+    with_notice,
+)
+from ewa_cli.formats.scenes.gltf_container import GLB_MAGIC, Gltf
+from ewa_cli.formats.scenes.packing import sh_from_colours, w_first
+from ewa_cli.formats.scenes.placement import placer
+from ewa_cli.formats.scenes.slices import slices
+from ewa_cli.formats.scenes.source import Source
+from ewa_cli.model.errors import InputError
+from ewa_cli.model.gaussians import Gaussians
+
+EXTENSION = "KHR_gaussian_splatting"
+
+_COMPRESSIONS = ("draco", "meshopt", "spz")
+
+
+def matches(source: Source) -> bool:
+    asset = source.document.get("asset")
+    return source.head.startswith(GLB_MAGIC) or (isinstance(asset, dict) and "version" in asset)
+
+
+def read(source: Source) -> Gaussians:
+    path, gltf = source.path, Gltf(source)
+    found = list(gltf.primitives())
+    for name in gltf.document.get("extensionsUsed", ()):
+        if any(compression in name for compression in _COMPRESSIONS):
+            raise InputError(
+                f"{path}: this glTF is compressed with {name[:60]!r}, which is not read. "
+                "Export it without compression, or as a PLY."
+            )
+    clouds = [_Cloud(gltf, *each) for each in found if "SCALE" in _attributes(each[0])]
+    if not clouds:
+        raise InputError(
+            f"{path}: this glTF holds meshes or plain points, and no {EXTENSION} splats. "
+            "Export it as a PLY to draw its vertices."
+        )
+    count = sum(cloud.count for cloud in clouds)
+    coefficients = max(cloud.coefficients for cloud in clouds)
+    require_room(path, count, coefficients)
+    # The extension used to store logarithms, with no marker. A size cannot be negative.
+    has_log_scales = any(cloud.has_negative_scales() for cloud in clouds)
+    origin = origin_near(np.array([cloud.world_from_mesh[:3, 3] for cloud in clouds]))
+    parts = (cloud.part(origin, has_log_scales) for cloud in clouds)
+    linear_count = sum(cloud.count for cloud in clouds if cloud.is_linear)
+    gaussians = replace(
+        assemble(path, count, coefficients, parts),
+        origin=origin,
+        up=(0.0, 1.0, 0.0),
+        up_is_known=True,
+        linear_light=2 * linear_count > count,
+    )
+    if 0 < linear_count < count:
+        message = "Linear and sRGB colours are mixed; all are drawn as the commoner kind."
+        gaussians = with_notice(gaussians, "colour-spaces-mixed", message)
+    if len(clouds) < len(found):
+        message = "Meshes are left out; only the Gaussian splats are drawn."
+        gaussians = with_notice(gaussians, "meshes-ignored", message)
+    return gaussians
+
+
+def _attributes(primitive: dict[str, Any]) -> dict[str, int]:
+    """Accessors by bare name. Early drafts wrote _SCALE for KHR_gaussian_splatting:SCALE."""
+    if primitive.get("mode") != 0:
+        return {}
+    named = primitive["attributes"].items()
+    return {name.removeprefix(f"{EXTENSION}:").removeprefix("_"): index for name, index in named}
+
+
+class _Cloud:
+    """One primitive, at one place in the scene."""
+
+    def __init__(self, gltf: Gltf, primitive: dict[str, Any], world_from_mesh: np.ndarray) -> None:
+        attributes = _attributes(primitive)
+        degrees = takewhile(lambda d: f"SH_DEGREE_{d}_COEF_0" in attributes, count_from(1))
+        higher = [f"SH_DEGREE_{d}_COEF_{n}" for d in degrees for n in range(2 * d + 1)]
+        self.has_dc = "SH_DEGREE_0_COEF_0" in attributes
+        self.has_opacity = "OPACITY" in attributes
+        self.coefficients = 1 + len(higher)
+        self.higher = higher[: MAX_SH_COEFFICIENTS - 1]
+        names = [
+            *("POSITION", "SCALE", "ROTATION", *self.higher),
+            "SH_DEGREE_0_COEF_0" if self.has_dc else "COLOR_0",
+            "OPACITY" if self.has_opacity else "COLOR_0",
+        ]
+        if missing := [name for name in names if name not in attributes]:
+            raise InputError(f"{gltf.path}: the splats have no {missing[0]}. Export it again.")
+        (self.count,) = {int(gltf.entry("accessors", attributes[n])["count"]) for n in names}
+        if self.count < 1 or "bufferView" not in gltf.entry("accessors", attributes["POSITION"]):
+            raise ValueError("no positions")
+        self.readers = {name: gltf.accessor(attributes[name]) for name in names}
+        self.world_from_mesh = world_from_mesh
+        colour_space = primitive.get("extensions", {}).get(EXTENSION, {}).get("colorSpace")
+        self.is_linear = colour_space == "lin_rec709_display"
+
+    def has_negative_scales(self) -> bool:
+        return any((self.readers["SCALE"](run) < 0).any() for run in slices(self.count))
+
+    def part(self, origin: np.ndarray, has_log_scales: bool) -> Part:
+        place = placer(self.world_from_mesh[:3, :3], self.world_from_mesh[:3, 3] - origin)
+
+        def decode(run: slice) -> Block:
+            values = {name: read(run) for name, read in self.readers.items()}
+            if self.has_dc:
+                dc = values["SH_DEGREE_0_COEF_0"]
+            else:
+                dc = sh_from_colours(values["COLOR_0"][:, :3])[:, 0]
+            block = Block(
+                values["POSITION"],
+                np.exp(values["SCALE"]) if has_log_scales else values["SCALE"],
+                w_first(values["ROTATION"]),
+                values["OPACITY"][:, 0] if self.has_opacity else values["COLOR_0"][:, 3],
+                np.stack([dc, *(values[name] for name in self.higher)], axis=1),
+            )
+            return place(block)
+
+        return Part(self.count, decode)

@@ -1,0 +1,90 @@
+"""Where a SOG's files are: in a folder, in a zip, or among the parts of a lod-meta.json."""
+
+import json
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from ewa_cli.formats.files import require_memory
+from ewa_cli.formats.scenes.source import Source, file_inside
+from ewa_cli.model.errors import InputError
+
+INDEX_NAMES = ("lod-meta.json", "meta.json")
+
+_ZIP_MAGIC = b"PK\x03\x04"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """The files of one SOG. `index` is its JSON's name within `root`, a folder or a zip."""
+
+    scene: Path
+    root: Path
+    index: str
+
+    def read(self, name: str) -> bytes:
+        """A file that the index names."""
+        return self._read(posixpath.join(posixpath.dirname(self.index), name))
+
+    def document(self) -> dict[str, Any]:
+        return json.loads(self._read(self.index))
+
+    def _read(self, name: str) -> bytes:
+        if self.root.is_dir():
+            path = file_inside(self.scene, self.root, name)
+            require_memory(self.scene, path.stat().st_size)
+            return path.read_bytes()
+        name = posixpath.normpath(name)
+        with zipfile.ZipFile(self.root) as archive:
+            if name not in archive.namelist():
+                raise InputError(f"{self.scene}: {name!r} is not in the archive. Export it again.")
+            size = archive.getinfo(name).file_size
+            require_memory(self.scene, size)
+            with archive.open(name) as member:
+                return member.read(size)  # Bounded, in case the size is a lie.
+
+
+def is_sog(source: Source) -> bool:
+    if source.document:
+        return "means" in source.document or "filenames" in source.document
+    return _index_within(source) is not None
+
+
+def find_bundles(source: Source) -> list[Bundle]:
+    """The SOG itself, or the parts of the finest level of detail."""
+    path, index = source.path, _index_within(source)
+    bundle = Bundle(path, path, index) if index else Bundle(path, path.parent, path.name)
+    document = bundle.document()
+    if "filenames" not in document:
+        return [bundle]
+    files = dict(enumerate(document["filenames"]))
+    levels: dict[int, set[int]] = {}
+    for level, file in _levels_and_files(document["tree"]):
+        levels.setdefault(level, set()).add(file)
+    names = [files[file] for file in sorted(levels[min(levels)])]
+    if document.get("environment"):
+        names.append(document["environment"])
+    folder = posixpath.dirname(bundle.index)
+    return [replace(bundle, index=posixpath.join(folder, name)) for name in names]
+
+
+def _levels_and_files(node: dict[str, Any]) -> Iterator[tuple[int, int]]:
+    for level, run in node.get("lods", {}).items():
+        yield int(level), run["file"]
+    for child in node.get("children", ()):
+        yield from _levels_and_files(child)
+
+
+def _index_within(source: Source) -> str | None:
+    """The index of a folder or a zip. People zip the folder too, so it may be deeper."""
+    if source.path.is_dir():
+        names = [name for name in INDEX_NAMES if (source.path / name).is_file()]
+    elif source.head.startswith(_ZIP_MAGIC):
+        with zipfile.ZipFile(source.path) as archive:
+            names = [name for name in archive.namelist() if posixpath.basename(name) in INDEX_NAMES]
+    else:
+        return None
+    return min(names, key=lambda name: (name.count("/"), name), default=None)

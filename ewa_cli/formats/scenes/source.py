@@ -1,0 +1,50 @@
+"""A file that may hold a scene, with the views of it that formats are recognised by."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ewa_cli.formats.files import read_head, require_memory
+from ewa_cli.model.errors import InputError
+
+_JSON_BYTES_PER_BYTE = 4  # The bytes, their text and the parsed values are held at once.
+
+
+@dataclass(frozen=True)
+class Source:
+    """`point_size` scales the Gaussians made from plain points."""
+
+    path: Path
+    point_size: float = 1.0
+
+    @cached_property
+    def head(self) -> bytes:
+        """The first bytes; none for a folder."""
+        return b"" if self.path.is_dir() else read_head(self.path)
+
+    @cached_property
+    def text(self) -> str:
+        return self.head.decode("utf-8-sig", errors="replace")
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        """The file as a JSON object; empty if it is none."""
+        if not re.match(r'\s*\{\s*"', self.text):
+            return {}
+        require_memory(self.path, _JSON_BYTES_PER_BYTE * self.path.stat().st_size)
+        return json.loads(self.path.read_bytes())
+
+
+def file_inside(scene: Path, folder: Path, name: str) -> Path:
+    """A file that a scene names. Links are followed only as far as they stay in `folder`."""
+    path = folder / name
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise InputError(
+            f"{scene}: it refers to {name!r}, outside its own folder. "
+            "Put its files in one folder, or export it as a single file."
+        )
+    read_head(path)
+    return path
