@@ -1,0 +1,3 @@
+from ewa_cli.commands.main import main
+
+main()

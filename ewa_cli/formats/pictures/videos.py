@@ -1,0 +1,104 @@
+"""Videos, piped frame by frame to the ffmpeg that imageio installs."""
+
+import errno
+import signal
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ewa_cli.formats.pictures import kinds
+from ewa_cli.model.errors import OutputError
+from ewa_cli.model.shot import Pixels
+
+_PIXEL_FORMATS = {Pixels.YUV: "yuv420p", Pixels.RGB: "rgb24", Pixels.RGBA: "rgba"}
+_TO_BT709 = "scale=out_color_matrix=bt709:out_range=tv:flags=accurate_rnd+full_chroma_int"
+_BT709_TAGS = "setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709:range=tv"
+# A palette for each frame: one for the whole film would make ffmpeg hold every frame.
+_GIF_PALETTES = "split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1:dither=bayer"
+
+
+@dataclass(frozen=True)
+class Video:
+    kind: kinds.Kind
+    pixels: Pixels
+    size: tuple[int, int]
+    fps: float
+    threads: int
+
+
+def write_video(path: Path, video: Video, frames: Iterable[np.ndarray]) -> None:
+    """Encode the frames while they are drawn. Raises OSError if ffmpeg does not finish the file."""
+    command = [_find_ffmpeg(), *_input_flags(video), *_codec_flags(video), f"file:{path}"]
+    with tempfile.TemporaryFile() as log:
+        ffmpeg = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=log, stderr=log)
+        assert ffmpeg.stdin
+        try:
+            took_all = all(_feed(ffmpeg, frame) for frame in frames)
+            ffmpeg.communicate()
+        finally:
+            ffmpeg.kill()
+            ffmpeg.wait()
+            with suppress(OSError):
+                ffmpeg.stdin.close()
+        if ffmpeg.returncode or not took_all:
+            log.seek(0)
+            raise OSError(_cause(ffmpeg.returncode, log.read().decode(errors="replace")))
+
+
+def _feed(ffmpeg: subprocess.Popen[bytes], frame: np.ndarray) -> bool:
+    assert ffmpeg.stdin
+    try:
+        ffmpeg.stdin.write(np.ascontiguousarray(frame).data)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # Windows reports the latter.
+            raise
+        return False
+    return True
+
+
+def _find_ffmpeg() -> str:
+    from imageio_ffmpeg import get_ffmpeg_exe
+
+    try:
+        return get_ffmpeg_exe()
+    except RuntimeError:
+        raise OutputError(
+            "videos need ffmpeg. Install it, or set IMAGEIO_FFMPEG_EXE to its path."
+        ) from None
+
+
+def _input_flags(video: Video) -> list[str]:
+    width, height = video.size
+    return (
+        f"-y -loglevel error -xerror -f rawvideo -pix_fmt {_PIXEL_FORMATS[video.pixels]} "
+        f"-video_size {width}x{height} -framerate {video.fps:f} -i pipe:0 "
+        f"-threads {video.threads} -fflags +bitexact"
+    ).split()
+
+
+def _codec_flags(video: Video) -> list[str]:
+    if video.kind is kinds.GIF:
+        return ["-filter_complex", _GIF_PALETTES, "-f", "gif"]
+    if video.kind is kinds.WEBM:
+        planes = "yuva420p" if video.pixels is Pixels.RGBA else "yuv420p"
+        return (
+            f"-vf {_TO_BT709},format={planes},{_BT709_TAGS} -c:v libvpx-vp9 -crf 18 -b:v 0 "
+            "-deadline realtime -cpu-used 7 -row-mt 1 -f webm"
+        ).split()
+    # The devices average the chroma of 2x2 pixels, which puts it at their centre.
+    return (
+        f"-vf {_BT709_TAGS} -chroma_sample_location center -c:v libx264 -preset superfast -crf 17 "
+        "-movflags +faststart -f mp4"
+    ).split()
+
+
+def _cause(status: int, log: str) -> str:
+    if status < 0:
+        return f"ffmpeg was stopped ({signal.strsignal(-status)})"
+    last_words = log.strip().rpartition("\n")[2].rpartition(": ")[2].rstrip(".")
+    return f"ffmpeg failed ({last_words or f'status {status}'})"

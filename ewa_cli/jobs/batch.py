@@ -1,0 +1,171 @@
+"""Run a job. The next input is read, and earlier frames are written, while the device draws."""
+
+import time
+from concurrent.futures import Future
+from functools import partial
+from pathlib import Path
+
+from ewa_cli.devices.choose import open_device
+from ewa_cli.devices.cpu.threads import usable_cores
+from ewa_cli.formats.pictures.atomic import check_writable
+from ewa_cli.jobs import background
+from ewa_cli.jobs.clashes import check_distinct, check_inputs_kept
+from ewa_cli.jobs.console import log, progress
+from ewa_cli.jobs.contradictions import check_job
+from ewa_cli.jobs.destination import Destination, destination_of
+from ewa_cli.jobs.options import Job, SceneOptions, VolumeOptions
+from ewa_cli.jobs.plan import Task, check_outputs, plan_tasks, shard_of, skip_finished
+from ewa_cli.jobs.production import Production, Studio
+from ewa_cli.jobs.report import Record, summarise, write_stats
+from ewa_cli.jobs.sources import Loaded, Source, training_cameras
+from ewa_cli.model.errors import DeviceError, InputError, UsageError
+
+_READ_AHEAD_BYTES = 1 << 30  # Beside a larger input, the next might not fit in memory.
+
+
+def run_job(job: Job) -> bool:
+    """Draw every input, and return whether all went well."""
+    check_job(job)
+    destination = destination_of(job)
+    stats = job.outputs.stats
+    if stats:
+        check_inputs_kept([stats], _named_inputs(job), lambda _: ())
+        check_writable(stats)
+    records = [Record(text) for text in job.inputs]
+    try:
+        source = _source_of(job)
+        tasks = _plan(job, source, destination, records)
+        records = [task.record for task in tasks]
+        _run(job, source, destination, tasks)
+    except (DeviceError, InputError) as error:  # The device, or a file that all inputs need.
+        for record in records:
+            record.fail(str(error))
+        if stats:
+            write_stats(stats, records)
+        raise
+    if stats:
+        write_stats(stats, records)
+    return summarise(records)
+
+
+def _source_of(job: Job) -> Source:
+    if isinstance(job.subject, SceneOptions):
+        from ewa_cli.jobs.scenes import SceneSource
+
+        return SceneSource(job.subject, job.view.up, has_cameras=bool(job.cameras.cameras))
+    from ewa_cli.jobs.volumes import VolumeSource
+
+    return VolumeSource(job.subject, job.view.up)
+
+
+def _named_inputs(job: Job) -> list[Path]:
+    paths = [Path(text) for text in job.inputs]
+    if isinstance(job.subject, VolumeOptions):
+        paths += filter(None, [job.subject.tf])
+    else:
+        paths += filter(None, map(training_cameras, list(paths)))
+    if job.cameras.cameras:
+        cameras = Path(job.cameras.cameras)
+        paths += [cameras, *cameras.glob("camera*.json"), *cameras.glob("transforms*.json")]
+    return paths
+
+
+def _plan(job: Job, source: Source, destination: Destination, records: list[Record]) -> list[Task]:
+    tasks = list(plan_tasks(job, source, destination, records))
+    if destination.is_stdout and sum(len(task.pictures) for task in tasks) > 1:
+        raise UsageError("-o - sends one picture, and there are several. Write to a folder.")
+    outputs = [(task.record.input, path) for task in tasks for path in task.outputs]
+    if job.outputs.stats:
+        outputs.append(("--stats", job.outputs.stats))
+    check_distinct(outputs)
+    inputs = _named_inputs(job)
+    inputs += {task.itinerary.file for task in tasks if task.itinerary.file}
+    check_inputs_kept((path for _, path in outputs), inputs, source.files)
+    if job.run.shard:
+        tasks = list(shard_of(tasks, *job.run.shard))
+    if job.run.skip_existing:
+        for task in tasks:
+            with task.record.catching():
+                skip_finished(task)
+    check_outputs(tasks, destination)
+    return tasks
+
+
+def _run(job: Job, source: Source, destination: Destination, tasks: list[Task]) -> None:
+    for task in tasks:
+        if not task.has_work:
+            task.record.close()
+    todo = [task for task in tasks if task.has_work]
+    if not todo:
+        return
+    reader = _Reader(source, todo)
+    started = time.perf_counter()
+    device, notices = open_device(job.run.device, job.run.threads)
+    for notice in notices:
+        log.warning("%s", notice.message)
+    if not reader.has_failed:
+        device.warm_up(source.kind)
+    log.debug("%s (%s): ready in %.2f s", device.name, device.description, _since(started))
+    threads = job.run.threads or usable_cores()
+    frames = sum(len(task.frames) for task in todo)
+    with progress(frames) as advance, background.Outbox(threads) as outbox:
+        studio = Studio(job, destination, device, threads, outbox, advance)
+        for task in todo:
+            task.record.warnings += [notice.code for notice in notices]
+            _run_task(studio, task, reader, started)
+            started = time.perf_counter()
+        outbox.drain()
+
+
+def _run_task(studio: Studio, task: Task, reader: "_Reader", started: float) -> None:
+    record = task.record
+    record.device = studio.device.name
+    with record.catching():
+        if not reader.is_ready:
+            studio.outbox.drain()
+        loaded = reader.take()
+        record.gaussians = loaded.gaussians
+        record.warn(task.itinerary.notices + loaded.notices)
+        Production(studio, task, loaded).run()
+    studio.advance(len(task.frames) - len(record.render_ms))
+
+    def close() -> None:
+        record.status = "failed" if record.error else "ok"
+        record.total_s = _since(started)
+        record.close()
+
+    studio.outbox.then(close)
+
+
+class _Reader:
+    """Loads the inputs in order, one ahead of the one being drawn."""
+
+    def __init__(self, source: Source, tasks: list[Task]) -> None:
+        self._loads = (background.start(partial(self._load, source, task)) for task in tasks)
+        self._coming: Future[Loaded] | None = next(self._loads)
+
+    @property
+    def is_ready(self) -> bool:
+        return self._coming is not None and self._coming.done()
+
+    @property
+    def has_failed(self) -> bool:
+        return self._coming is not None and self.is_ready and bool(self._coming.exception())
+
+    def take(self) -> Loaded:
+        coming, self._coming = self._coming or next(self._loads), None
+        loaded = coming.result()
+        if loaded.nbytes <= _READ_AHEAD_BYTES:
+            self._coming = next(self._loads, None)
+        return loaded
+
+    @staticmethod
+    def _load(source: Source, task: Task) -> Loaded:
+        started = time.perf_counter()
+        loaded = source.load(task.path, task.itinerary.needs_stage)
+        task.record.load_s = _since(started)
+        return loaded
+
+
+def _since(started: float) -> float:
+    return round(time.perf_counter() - started, 4)

@@ -1,0 +1,107 @@
+"""Volumes as inputs: read, given a look and staged."""
+
+import itertools
+from collections.abc import Collection
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ewa_cli.formats.volumes import ReadOptions, VolumeFile, open_volume, volume_name
+from ewa_cli.jobs.options import VolumeOptions
+from ewa_cli.jobs.sources import Loaded
+from ewa_cli.model.errors import InputError
+from ewa_cli.model.volume import Look, Volume
+from ewa_cli.views.request import Triple
+from ewa_cli.views.stage import Stage, volume_stage
+from ewa_cli.volumes.medium import Medium, prepare_medium
+
+_FRAMED_TIMES = 8  # A film's one camera frames this many of its volumes, evenly spread.
+
+
+class VolumeSource:
+    kind: ClassVar[type[Any]] = Medium
+    natural_size: ClassVar[tuple[int, int]] = (1024, 1024)
+
+    def __init__(self, options: VolumeOptions, up: Triple | None = None) -> None:
+        self._options, self._up = options, up
+        self._look = _look_of(options)
+
+    def name(self, path: Path) -> str:
+        return volume_name(path)
+
+    def files(self, path: Path) -> Collection[Path]:
+        return self.open(path).sources
+
+    def time_count(self, path: Path) -> int:
+        return self.open(path).time_count
+
+    def open(self, path: Path) -> VolumeFile:
+        given = {field.name: getattr(self._options, field.name) for field in fields(ReadOptions)}
+        try:
+            return open_volume(path, ReadOptions(**given))
+        except InputError:
+            from ewa_cli.formats.scenes import scene_format
+
+            if scene_format(path):
+                raise InputError("this is a scene, not a volume. Use `ewa render`.") from None
+            raise
+
+    def read(self, file: VolumeFile) -> Volume:
+        return file.read(self._options.time if isinstance(self._options.time, int) else 0)
+
+    def load(self, path: Path, needs_stage: bool) -> Loaded:
+        file = self.open(path)
+        return self.prepare(file, self.read(file), needs_stage)
+
+    def prepare(self, file: VolumeFile, volume: Volume, needs_stage: bool) -> Loaded:
+        medium = prepare_medium(volume, self._look)
+        look, is_film = medium.look, self._options.time == "all"
+
+        def at_time(time: int) -> Medium:
+            return prepare_medium(file.read(time), look) if time else medium
+
+        stage = None
+        if needs_stage:
+            last = file.time_count - 1 if is_film else 0
+            times = sorted({round(last * k / (_FRAMED_TIMES - 1)) for k in range(_FRAMED_TIMES)})
+            points = np.concatenate([at_time(time).visible_points() for time in times])
+            stage = self._stage(volume, points)
+        preset = None if look.transfer else look.preset
+        choices = {"preset": preset, "range": look.value_range, "iso": look.iso}
+        notices = tuple(dict.fromkeys(volume.notices + medium.notices))
+        size = volume.values.nbytes
+        film = at_time if is_film else None
+        return Loaded(medium, stage, medium.kernel_count, size, choices, notices, film)
+
+    def _stage(self, volume: Volume, points: np.ndarray) -> Stage:
+        edges, origin = volume.world_from_voxel[:3, :3], volume.world_from_voxel[:3, 3]
+        if not len(points):
+            corners = itertools.product(*((0, side - 1) for side in volume.values.shape[::-1]))
+            points = np.array(list(corners)) @ edges.T + origin
+        pitch = float(np.linalg.norm(edges, axis=0).max())
+        stage = volume_stage(points, pitch, self._up, volume.oriented)
+        is_projection = self._look.mode in ("mip", "xray")  # These are read straight on.
+        return replace(stage, elevation=0.0) if is_projection else stage
+
+
+def _look_of(options: VolumeOptions) -> Look:
+    transfer = None
+    if options.tf:
+        from ewa_cli.formats.transfer import read_transfer_function
+
+        transfer = read_transfer_function(options.tf)
+    return Look(
+        preset=options.preset,
+        transfer=transfer,
+        value_range=options.range,
+        colormap=options.colormap,
+        opacity=options.opacity,
+        mode=options.mode or ("composite" if options.iso is None else "iso"),
+        iso=options.iso,
+        light=options.light,
+        detail=options.detail,
+        crop=options.crop,
+        clip=options.clip,
+    )

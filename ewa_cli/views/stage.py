@@ -1,0 +1,87 @@
+"""What an automatic view is built around, for scenes and for volumes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ewa_cli.model.camera import Camera
+from ewa_cli.model.gaussians import Gaussians
+from ewa_cli.views.capture import focus_of, up_of
+from ewa_cli.views.request import Triple
+from ewa_cli.views.subject import find_subject, sample
+from ewa_cli.views.vectors import level, unit, usual_front
+
+SCENE_FOV, SCENE_ELEVATION = 40.0, 18.0
+VOLUME_FOV, VOLUME_ELEVATION = 30.0, 8.0
+SUPERIOR = (0.0, 0.0, 1.0)
+_SURROUNDINGS = 0.1  # A capture has surroundings if this share of it lies beyond its cameras.
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A subject, as spheres to keep in frame, and the way to look at it.
+
+    Attributes:
+        centres, radii: (M, 3) and (M,) float64, with M > 0.
+        up, front: perpendicular unit vectors. The subject faces `front`.
+        reach: the camera stays this close, so as not to leave the room or the garden.
+        anatomical: the named sides are the patient's, whichever way is up.
+    """
+
+    centres: np.ndarray
+    radii: np.ndarray
+    up: np.ndarray
+    front: np.ndarray
+    fov: float
+    elevation: float
+    reach: float = math.inf
+    anatomical: bool = False
+
+    @property
+    def radius(self) -> float:
+        return float(np.linalg.norm(np.ptp(self.centres, axis=0)) / 2 + self.radii.max()) or 1.0
+
+
+def volume_stage(points: np.ndarray, pitch: float, up: Triple | None, oriented: bool) -> Stage:
+    """Face the points that outline a volume, each the centre of a voxel `pitch` wide."""
+    axis = unit(up or SUPERIOR)
+    radii = np.full(len(points), pitch / 2)
+    stage = Stage(
+        points.astype(float), radii, axis, usual_front(axis), VOLUME_FOV, VOLUME_ELEVATION
+    )
+    return replace(stage, anatomical=oriented)
+
+
+def scene_stage(
+    gaussians: Gaussians, up: Triple | None, photos: Sequence[Camera], cropped: bool
+) -> Stage:
+    """Find a scene's subject, with the help of the cameras that it was trained on, if any."""
+    if up is None and photos and not gaussians.up_is_known:
+        up = up_of(photos)
+    axis = unit(up or gaussians.up)
+    points, radii = sample(gaussians)
+    kept, reach = find_subject(points, axis, may_be_surrounded=not cropped)
+    stage = Stage(
+        points[kept], radii[kept], axis, usual_front(axis), SCENE_FOV, SCENE_ELEVATION, reach
+    )
+    return _as_photographed(stage, points, photos) if photos and not cropped else stage
+
+
+def _as_photographed(stage: Stage, points: np.ndarray, photos: Sequence[Camera]) -> Stage:
+    """Start on the first photo's side. Among surroundings, stay where the photos were taken."""
+    focus = focus_of(photos, near=np.median(stage.centres, axis=0))
+    offsets = np.array([photo.position for photo in photos]) - focus
+    distances = np.linalg.norm(offsets, axis=1)
+    distance = float(np.median(distances))
+    first_side = level(-photos[0].world_from_camera[:, 2], stage.up)
+    if np.linalg.norm(first_side) > 0.01:
+        stage = replace(stage, front=unit(first_side))
+    beyond = np.mean(np.linalg.norm(points - focus, axis=1) > distance)
+    if beyond < _SURROUNDINGS or distances.min() == 0:
+        return stage
+    elevation = math.degrees(math.asin(np.clip(np.median(offsets @ stage.up / distances), -1, 1)))
+    return replace(
+        stage, centres=focus[None], radii=np.array([distance]), elevation=elevation, reach=distance
+    )
