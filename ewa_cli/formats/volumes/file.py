@@ -1,0 +1,155 @@
+"""An opened volume file, and the steps that every format's voxels go through."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ewa_cli.formats.files import reading, require_memory
+from ewa_cli.model.errors import InputError, Notice
+from ewa_cli.model.limits import MAX_VOLUME_SIDE, MAX_VOXELS
+from ewa_cli.model.volume import Volume
+
+LPS_FROM_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+MILLIMETRES = {"m": 1e3, "cm": 10.0, "mm": 1.0, "nm": 1e-6, "inch": 25.4}
+MILLIMETRES |= dict.fromkeys(("um", "µm", "μm", "\\u00b5m", "micron", "microns"), 1e-3)
+
+SPACING_ASSUMED = Notice(
+    "spacing-assumed", "no voxel spacing is given, so it is taken as 1. Set it with --spacing."
+)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The flags that describe a file. They override what it says of itself. x comes first."""
+
+    shape: tuple[int, int, int] | None = None
+    dtype: str | None = None
+    endian: str | None = None
+    offset: int | None = None
+    spacing: tuple[float, float, float] | None = None
+    series: str | None = None
+
+
+NO_OPTIONS = ReadOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class VolumeFile:
+    """One or more volumes, of which only the header has been read.
+
+    Attributes:
+        load: gives one time's volume as stored: any byte order, and channels on a fourth axis.
+        facts: JSON-ready extras for `ewa info`. They include `size` and `spacing` where the
+            volume's own grid does not show the file's.
+        sources: every file that is read.
+        spacing: takes the place of the file's.
+    """
+
+    path: Path
+    format: str
+    load: Callable[[int], Volume]
+    time_count: int
+    facts: dict[str, Any]
+    sources: tuple[Path, ...]
+    spacing: tuple[float, float, float] | None
+
+    def read(self, time: int = 0) -> Volume:
+        if not 0 <= time < self.time_count:
+            raise InputError(
+                f"{self.path}: there is no time {time}. Give --time 0 to {self.time_count - 1}."
+            )
+        with reading(self.path, self.format):
+            volume = _scalar(self.load(time))
+            if self.spacing:
+                volume = self._respaced(volume)
+            self._check_geometry(volume)
+            return replace(volume, values=_native(volume.values))
+
+    def _respaced(self, volume: Volume) -> Volume:
+        own = np.array(self.facts.get("spacing") or spacing_of(volume.world_from_voxel))
+        stretch = np.append(np.array(self.spacing) / own, 1.0)
+        notices = tuple(notice for notice in volume.notices if notice.code != SPACING_ASSUMED.code)
+        return replace(volume, world_from_voxel=volume.world_from_voxel * stretch, notices=notices)
+
+    def _check_geometry(self, volume: Volume) -> None:
+        matrix = volume.world_from_voxel
+        if not (np.abs(matrix) < 1e30).all() or np.linalg.matrix_rank(matrix[:3, :3]) < 3:
+            raise InputError(
+                f"{self.path}: its spacing, axes or origin do not describe a 3D grid. "
+                "Correct the header or export it again."
+            )
+
+
+def check_size(path: Path, size: Sequence[int]) -> None:
+    """Refuse a grid, x first, that is no volume or is past the limits."""
+    text = " x ".join(map(str, size))
+    if min(size) < 1:
+        raise InputError(f"{path}: a size of {text} is not possible. Correct the header.")
+    if min(size) == 1:
+        raise InputError(
+            f"{path}: it holds a single slice ({text}), not a volume. "
+            "Name the file or folder with all the slices."
+        )
+    if max(size) > MAX_VOLUME_SIDE or math.prod(size) > MAX_VOXELS:
+        raise InputError(
+            f"{path}: {text} voxels is past the limit of {MAX_VOLUME_SIDE:,} a side and "
+            f"{MAX_VOXELS:,} in all. Check the size, or crop the volume."
+        )
+
+
+def allocate(path: Path, shape: Sequence[int], dtype: np.dtype) -> np.ndarray:
+    require_memory(path, math.prod(shape) * dtype.itemsize)
+    return np.empty(shape, dtype)
+
+
+def grid_matrix(spacing: Any = 1.0, origin: Any = 0.0, directions: Any = None) -> np.ndarray:
+    """`world_from_voxel`, from each axis's direction (as rows) and step.
+
+    A step of 0 or NaN, which is how headers say "unknown", counts as 1.
+    """
+    steps = np.where(np.isnan(spacing) | np.equal(spacing, 0), 1.0, spacing)
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.transpose(np.eye(3) if directions is None else directions) * steps
+    matrix[:3, 3] = origin
+    return matrix
+
+
+def spacing_of(world_from_voxel: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(world_from_voxel[:3, :3], axis=0)
+
+
+def arrange(array: np.ndarray, axes: str) -> np.ndarray:
+    """View an array whose axes are named, slowest first, by x, y, z and any c as (z, y, x, c)."""
+    return array.transpose([axes.index(axis) for axis in "zyxc" if axis in axes])
+
+
+def _scalar(volume: Volume) -> Volume:
+    """Merge channels: colour by its brightness, anything else by its magnitude."""
+    values = volume.values
+    if values.ndim == 3:
+        return volume
+    channels = values.shape[3]
+    if channels == 1:
+        return replace(volume, values=values[..., 0])
+    if values.dtype == np.uint8 and channels in (3, 4):
+        merged = np.maximum(np.maximum(values[..., 0], values[..., 1]), values[..., 2])
+        message = "the voxels are colours; their brightness is drawn."
+    else:
+        merged = np.zeros(values.shape[:3], np.float32)
+        with np.errstate(all="ignore"):
+            for channel in range(channels):
+                np.hypot(merged, values[..., channel], out=merged)
+        message = f"each voxel has {channels} components; their magnitude is drawn."
+    notice = Notice("channels-merged", message)
+    return replace(volume, values=merged, notices=(*volume.notices, notice))
+
+
+def _native(values: np.ndarray) -> np.ndarray:
+    """The values in a type that the devices compute with, copied only if they must be."""
+    dtype = values.dtype.newbyteorder("=")
+    widened = {"b1": np.uint8, "f2": np.float32}.get(dtype.str[1:], dtype)
+    return np.require(values, widened, ["C_CONTIGUOUS", "ALIGNED", "ENSUREARRAY"])

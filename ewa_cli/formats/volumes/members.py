@@ -1,0 +1,57 @@
+"""The files of a folder or a zip, and slices decoded from them on all cores."""
+
+import os
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, TypeVar
+
+from ewa_cli.formats.files import require_memory
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Member:
+    """A file on disk, or the `entry` of the archive at `source`."""
+
+    source: Path
+    archive: zipfile.ZipFile | None = None
+    entry: zipfile.ZipInfo | None = None
+
+    @property
+    def name(self) -> PurePosixPath:
+        return PurePosixPath(self.entry.filename if self.entry else self.source.name)
+
+    def open(self) -> IO[bytes]:
+        if self.archive and self.entry:
+            require_memory(self.source, self.entry.file_size)
+            return self.archive.open(self.entry)
+        return self.source.open("rb")
+
+    def read(self, count: int = -1) -> bytes:
+        with self.open() as stream:
+            return stream.read(count)
+
+
+def list_members(path: Path, *, deep: bool) -> Iterator[Member]:
+    """The visible files of a zip or a folder, and of the folder's subfolders if `deep`."""
+    if not path.is_dir():
+        archive = zipfile.ZipFile(path)  # Stays open as long as its members are in use.
+        members = (Member(path, archive, each) for each in archive.infolist() if not each.is_dir())
+        yield from (member for member in members if not member.name.name.startswith("."))
+        return
+    for folder, subfolders, names in os.walk(path):
+        subfolders[:] = sorted(name for name in subfolders if deep and not name.startswith("."))
+        files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        yield from (Member(file) for file in files if file.is_file())
+
+
+def in_parallel(work: Callable[[T], None], items: Iterable[T]) -> None:
+    """Threads suffice, since the decoders release the GIL."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with ThreadPoolExecutor(cores) as pool:
+        for _ in pool.map(work, items):  # Leaving early cancels what has not begun.
+            pass

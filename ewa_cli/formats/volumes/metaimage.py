@@ -1,0 +1,76 @@
+"""MetaImage: .mhd beside its data, or .mha with the data attached. LPS millimetres."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ewa_cli.formats.volumes.file import SPACING_ASSUMED, ReadOptions, VolumeFile, grid_matrix
+from ewa_cli.formats.volumes.header import Header, header_lines
+from ewa_cli.formats.volumes.layout import Layout
+
+_TYPES = {
+    f"MET_{name}{array}": code
+    for array in ("", "_ARRAY")
+    for name, code in {
+        **{"CHAR": "i1", "SHORT": "i2", "INT": "i4", "LONG": "i4", "LONG_LONG": "i8"},
+        **{"UCHAR": "u1", "USHORT": "u2", "UINT": "u4", "ULONG": "u4", "ULONG_LONG": "u8"},
+        **{"FLOAT": "f4", "DOUBLE": "f8"},
+    }.items()
+}
+_TRUTH = {"True": True, "False": False, "1": True, "0": False}
+_DIRECTIONS = ("TransformMatrix", "Rotation", "Orientation")
+_SPACING = ("ElementSpacing", "ElementSize")
+
+
+def open_file(path: Path, options: ReadOptions) -> VolumeFile:
+    return read_layout(path).open(options)
+
+
+def read_layout(path: Path) -> Layout:
+    header, listed, end = _read_header(path)
+    sizes = header.integers("DimSize")
+    rank = len(sizes)
+    if rank > 4 or [rank] != header.integers("NDims", default=[rank]):
+        raise header.invalid(["DimSize"], "one size for each of NDims axes, 4 at most")
+    spacing, origin, directions = np.ones(4), np.zeros(4), np.eye(4)
+    spacing[:rank] = header.numbers(rank, *_SPACING, default=[1] * rank)
+    origin[:rank] = header.numbers(rank, "Offset", "Position", "Origin", default=[0] * rank)
+    if header.get(*_DIRECTIONS):
+        directions[:rank, :rank].flat = header.numbers(rank * rank, *_DIRECTIONS)
+
+    big = header.choice(_TRUTH, "BinaryDataByteOrderMSB", "ElementByteOrderMSB", default=False)
+    channels = header.integers("ElementNumberOfChannels", default=[1])[0]
+    attached = _is_attached(header)
+    skipped = header.integers("HeaderSize", default=[0])[0]
+    modality = header.get("Modality").upper().removeprefix("MET_MOD_")
+    return Layout(
+        path,
+        "MetaImage",
+        files=(path,) if attached else header.data_files(header.text("ElementDataFile"), listed),
+        sizes={"c": channels, **dict(zip("xyzt", sizes, strict=False))},
+        dtype=np.dtype("<>"[big] + header.choice(_TYPES, "ElementType")),
+        world_from_voxel=grid_matrix(spacing[:3], origin[:3], directions[:3, :3]),
+        start=skipped or (end if attached else 0),
+        packing="zlib" if header.choice(_TRUTH, "CompressedData", default=False) else None,
+        exact=not (attached or skipped),
+        as_text=not header.choice(_TRUTH, "BinaryData", default=True),
+        modality=modality if modality in ("CT", "MR", "NM", "US") else None,
+        oriented=bool(header.get(*_DIRECTIONS)),
+        notices=() if header.get(*_SPACING) else (SPACING_ASSUMED,),
+    )
+
+
+def _read_header(path: Path) -> tuple[Header, list[str], int]:
+    """The fields, the lines after ElementDataFile, and where attached data starts."""
+    header, listed = Header(path), []
+    for line, end in header_lines(path):
+        if header.get("ElementDataFile"):
+            listed.append(line)
+        header.add(line)
+        if _is_attached(header):
+            return header, [], end
+    return header, listed, 0
+
+
+def _is_attached(header: Header) -> bool:
+    return header.get("ElementDataFile").upper() == "LOCAL"

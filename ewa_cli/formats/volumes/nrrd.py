@@ -1,0 +1,156 @@
+"""NRRD: .nrrd with the data attached, or .nhdr beside it. The header names the frame.
+
+pynrrd is not used: it cannot memory-map, bound what it unpacks, or follow a list of files.
+"""
+
+import itertools
+from pathlib import Path
+
+import numpy as np
+
+from ewa_cli.formats.volumes.file import (
+    MILLIMETRES,
+    SPACING_ASSUMED,
+    ReadOptions,
+    VolumeFile,
+    grid_matrix,
+)
+from ewa_cli.formats.volumes.header import Header, header_lines
+from ewa_cli.formats.volumes.layout import Layout
+from ewa_cli.formats.volumes.samples import Packing
+
+_TYPES = {
+    name: code
+    for code, names in {
+        "i1": "int8,int8_t,signed char",
+        "u1": "uint8,uint8_t,uchar,unsigned char",
+        "i2": "int16,int16_t,short,short int,signed short,signed short int",
+        "u2": "uint16,uint16_t,ushort,unsigned short,unsigned short int",
+        "i4": "int32,int32_t,int,signed int",
+        "u4": "uint32,uint32_t,uint,unsigned int",
+        "i8": "int64,int64_t,long long,long long int,signed long long,signed long long int",
+        "u8": "uint64,uint64_t,ulonglong,unsigned long long,unsigned long long int",
+        "f4": "float",
+        "f8": "double",
+    }.items()
+    for name in names.split(",")
+}
+_PACKINGS: dict[str, Packing | None] = {
+    "gzip": "gzip",
+    "gz": "gzip",
+    "bzip2": "bzip2",
+    "bz2": "bzip2",
+}
+_TEXT = ("text", "txt", "ascii")
+_ENCODINGS = {name: name for name in ("raw", *_PACKINGS, *_TEXT)}
+_LPS_SIGNS = {
+    **dict.fromkeys(("left-posterior-superior", "lps"), (1, 1, 1)),
+    **dict.fromkeys(("right-anterior-superior", "ras"), (-1, -1, 1)),
+    **dict.fromkeys(("left-anterior-superior", "las"), (1, -1, 1)),
+}
+_SPATIAL_KINDS = ("domain", "space", "???", "none")
+
+
+def open_file(path: Path, options: ReadOptions) -> VolumeFile:
+    return read_layout(path).open(options)
+
+
+def read_layout(path: Path) -> Layout:
+    header, listed, end = _read_header(path)
+    sizes = header.integers("sizes")
+    if [len(sizes)] != header.integers("dimension", default=[len(sizes)]):
+        raise header.invalid(["sizes"], "one size for each dimension")
+    steps = _steps(header, len(sizes))
+    axes = _name_axes(header, sizes, steps)
+    signs = _LPS_SIGNS.get(header.get("space").lower().removesuffix("-time"))
+    matrix = _matrix(header, [steps[axes.index(axis)] for axis in "xyz" if axis in axes])
+
+    detached = header.get("data file")
+    files = header.data_files(detached, listed) if detached else (path,)
+    encoding = header.choice(_ENCODINGS, "encoding", default="raw")
+    skip = header.integers("byte skip", default=[0])[0]
+    start = 0 if detached else end
+    if files and (line_count := header.integers("line skip", default=[0])[0]):
+        ends = (after for _, after in header_lines(files[0]) if after > start)
+        start = next(itertools.islice(ends, line_count - 1, None))
+    order = header.choice({"little": "<", "big": ">"}, "endian", default="<")
+    return Layout(
+        path,
+        "NRRD",
+        files,
+        sizes=dict(zip(axes, sizes, strict=True)),
+        dtype=np.dtype(order + header.choice(_TYPES, "type")),
+        world_from_voxel=np.diag([*(signs or (1, 1, 1)), 1]) @ matrix,
+        start=-1 if skip == -1 else start,
+        packing=_PACKINGS.get(encoding),
+        skip=0 if skip == -1 else skip,
+        exact=bool(detached) and not skip,
+        as_text=encoding in _TEXT,
+        oriented=bool(signs and header.get("space directions")),
+        notices=() if header.get("space directions", "spacings") else (SPACING_ASSUMED,),
+    )
+
+
+def _read_header(path: Path) -> tuple[Header, list[str], int]:
+    """The fields, the lines after `data file`, and where attached data starts."""
+    header, listed, start = Header(path), [], 0
+    for line, end in header_lines(path):
+        if header.get("data file"):
+            listed.append(line)
+        if not line and not start and header.get("sizes") and header.get("encoding"):
+            start = end
+        # A blank line ends the header, unless the file is all text and names its data later.
+        elif start and not line.replace("\t", " ").isprintable():
+            break
+        if ":=" not in line:  # Those are the user's own pairs.
+            header.add(line)
+    return header, listed, start
+
+
+def _steps(header: Header, rank: int) -> list[list[float] | None]:
+    """Each axis's step in space: a vector, a length, or None if it has none."""
+    if not header.get("space directions"):
+        spacings = header.numbers(rank, "spacings", default=[np.nan] * rank)
+        return [None if np.isnan(spacing) else [spacing] for spacing in spacings]
+    words = [word.lower() for word in header.words("space directions")]
+    numbers = [word for word in words if word != "none"]
+    vector_count = rank - (len(words) - len(numbers))
+    if vector_count < 1 or len(numbers) % vector_count or len(numbers) // vector_count > 4:
+        raise header.invalid(["space directions"], "a vector or none for each axis")
+    steps: list[list[float] | None] = []
+    while words:
+        length = 1 if words[0] == "none" else len(numbers) // vector_count
+        steps.append(None if words[0] == "none" else [float(word) for word in words[:length]])
+        del words[:length]
+    return steps
+
+
+def _name_axes(header: Header, sizes: list[int], steps: list[list[float] | None]) -> str:
+    kinds = header.get("kinds").lower().split() or ["domain"] * len(sizes)
+    spatial = [axis for axis, kind in enumerate(kinds) if kind in _SPATIAL_KINDS]
+    if len(spatial) > 3:
+        spatial = [axis for axis in spatial if steps[axis]] or spatial
+    if len(spatial) > 3:  # By custom a few components come first, and times last.
+        spatial = spatial[1:4] if sizes[0] <= 4 else spatial[:3]
+    names = dict(zip(spatial, "xyz", strict=False))
+    for axis, kind in enumerate(kinds):
+        is_time = kind in ("time", "list") or (kind in _SPATIAL_KINDS and axis > 0)
+        names.setdefault(axis, "t" if is_time else "c")
+    if len(set(names.values())) != len(sizes):
+        raise header.invalid(["kinds", "sizes"], "for three axes in space, one time and one vector")
+    return "".join(names[axis] for axis in range(len(sizes)))
+
+
+def _matrix(header: Header, steps: list[list[float] | None]) -> np.ndarray:
+    directions = np.eye(3)
+    for axis, step in enumerate(steps):
+        if step and len(step) == 1:
+            directions[axis, axis] = step[0] or 1
+        elif step:
+            directions[axis, : len(step)] = step[:3]
+    rank = max((len(step) for step in steps if step and len(step) > 1), default=3)
+    origin = [*header.numbers(rank, "space origin", default=[0] * rank), 0][:3]
+    matrix = grid_matrix(origin=origin, directions=directions)
+    if header.get("space units"):
+        matrix[:3] *= MILLIMETRES.get("".join(header.words("space units")[:1]).lower(), 1.0)
+    return matrix
