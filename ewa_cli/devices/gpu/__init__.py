@@ -1,1 +1,1 @@
-"""CuPy RawKernels."""
+"""CUDA kernels through CuPy. Only `card` imports it."""

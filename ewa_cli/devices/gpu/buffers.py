@@ -1,0 +1,35 @@
+"""Memory on the card that grows when asked and is otherwise used again."""
+
+from __future__ import annotations
+
+import ctypes
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from ewa_cli.devices.gpu.card import Card
+
+
+class Buffers:
+    """Blocks by name. They are freed with this object, so let the card finish first."""
+
+    def __init__(self, card: Card) -> None:
+        self._card = card
+        self._blocks: dict[str, Any] = {}
+
+    def reserve(self, name: str, count: int, kind: Any = ctypes.c_uint8) -> int:
+        """The address of room for so many of a C type. Growing loses what was there."""
+        size = max(count, 1) * ctypes.sizeof(kind)
+        if name in self._blocks and self._blocks[name].size < size:
+            self._card.finish()  # A frame may still be using it.
+            size = max(size, self._blocks.pop(name).size * 5 // 4)
+        if name not in self._blocks:
+            self._blocks[name] = self._card.allocate(size)
+        return self._blocks[name].ptr
+
+    def fill(self, name: str, array: np.ndarray) -> int:
+        """The address of a copy of this array."""
+        address = self.reserve(name, array.nbytes)
+        self._card.upload(address, np.ascontiguousarray(array))
+        return address

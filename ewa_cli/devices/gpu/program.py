@@ -1,0 +1,58 @@
+"""A compiled module, and the fixed run of its kernels that draws a frame."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ewa_cli.devices.gpu.card import Card
+
+# The kernels of a wave, with their blocks for each multiprocessor. Where work is uneven there are
+# more blocks than fit at once, so that the card's own scheduler balances it.
+_WAVE = {
+    "choose_groups": 4,
+    "make_splats": 16,
+    "count_pairs": 8,
+    "allot_lists": 1,
+    "place_pairs": 8,
+    "sort_chunks": 16,
+    "merge_out": 8,
+    "merge_back": 8,
+    "blend": 32,
+    "stack": 8,
+}
+_USUAL_BLOCKS = 8
+
+
+class Program:
+    """Kernels read all that varies from the constant `frame`, so a graph is recorded only once."""
+
+    def __init__(self, card: Card, file: str) -> None:
+        self._card = card
+        self._module = card.load(f'#include "{file}"')
+        self.frame_address = card.constant(self._module, "frame")
+        self._graphs: dict[int, Any] = {}
+
+    def launch(self, name: str, argument: ctypes.Structure | ctypes.c_int) -> None:
+        self._bound(name, argument)()
+
+    def steps(self, waves: int) -> Iterator[tuple[str, ctypes.c_int]]:
+        """Each kernel of a frame, with its argument."""
+        yield "begin_frame", ctypes.c_int()
+        yield from ((name, ctypes.c_int(wave)) for wave in range(waves) for name in _WAVE)
+        yield "finish_frame", ctypes.c_int()
+
+    def draw_frame(self, waves: int) -> None:
+        if waves not in self._graphs:
+            # Looking a kernel up may load it, which is best not done while recording.
+            launches = [self._bound(*step) for step in self.steps(waves)]
+            self._graphs[waves] = self._card.record(launches)
+        self._card.replay(self._graphs[waves])
+
+    def _bound(self, name: str, argument: ctypes.Structure | ctypes.c_int) -> partial[None]:
+        card = self._card
+        blocks = card.processors * _WAVE.get(name, _USUAL_BLOCKS)
+        return partial(card.launch, card.kernel(self._module, name), blocks, argument)

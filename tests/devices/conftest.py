@@ -1,0 +1,50 @@
+"""One test body for every device. Those that this machine lacks show as skips."""
+
+import shutil
+
+import pytest
+
+from ewa_cli.devices.choose import open_device
+from ewa_cli.devices.gpu.device import Gpu
+from ewa_cli.devices.gpu.driver import find_driver
+from tests.devices.gpu.simulator import SimulatedCard
+
+
+@pytest.fixture(scope="session")
+def cpu():
+    return open_device("cpu", None)[0]
+
+
+@pytest.fixture(scope="session")
+def simulated():
+    if not shutil.which("g++"):
+        pytest.skip("the simulated GPU needs g++")
+    card = SimulatedCard()
+    yield Gpu(card)
+    card.close()
+
+
+@pytest.fixture(scope="session")
+def gpu():
+    if find_driver() is None:
+        pytest.skip("no NVIDIA card")
+    pytest.importorskip("ewa_cli.devices.gpu.card", reason="no CuPy")
+    return open_device("gpu", None)[0]
+
+
+@pytest.fixture(
+    scope="session", params=["cpu", "simulated", pytest.param("gpu", marks=pytest.mark.hardware)]
+)
+def device(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(
+    scope="session", params=["simulated", pytest.param("gpu", marks=pytest.mark.hardware)]
+)
+def any_gpu(request):
+    return request.getfixturevalue(request.param)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "hardware: runs on a real NVIDIA card")
