@@ -81,7 +81,7 @@ def _sample_type(data: np.ndarray, width: int, known: ReadOptions) -> np.dtype:
             if _has_usual_floats(pairs.view(f"{order}f{width}")):
                 return np.dtype(f"{order}f{width}")
     if known.dtype:
-        return sample_type(known.dtype).newbyteorder(orders[0])
+        return np.dtype(orders[0] + sample_type(known.dtype).str[1:])
     integers = pairs.view(f"{orders[0]}i{width}").astype(np.float64)
     if width > 2 and np.median(np.abs(np.unique(integers))) > 2.0 ** (8 * width - 7):
         return np.dtype(f"{orders[0]}f{width}")  # Too large for counts: floats of unusual size.

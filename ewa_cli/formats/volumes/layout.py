@@ -13,6 +13,11 @@ from ewa_cli.formats.volumes.samples import MOST_DEFLATE_GROWTH, Packing, Unpack
 from ewa_cli.model.errors import InputError, Notice, UsageError
 from ewa_cli.model.volume import Volume
 
+SAMPLE_TYPES = (
+    *(f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("u", "")),
+    *(f"float{bits}" for bits in (16, 32, 64)),
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Layout:
@@ -172,9 +177,3 @@ def sample_type(name: str) -> np.dtype:
     if name.lower() not in SAMPLE_TYPES:
         raise UsageError(f"--dtype {name} is not known. Use one of {', '.join(SAMPLE_TYPES)}.")
     return np.dtype(name.lower())
-
-
-SAMPLE_TYPES = (
-    *(f"{sign}int{bits}" for bits in (8, 16, 32, 64) for sign in ("u", "")),
-    *(f"float{bits}" for bits in (16, 32, 64)),
-)

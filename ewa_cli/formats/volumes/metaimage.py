@@ -36,7 +36,7 @@ def read_layout(path: Path) -> Layout:
     spacing[:rank] = header.numbers(rank, *_SPACING, default=[1] * rank)
     origin[:rank] = header.numbers(rank, "Offset", "Position", "Origin", default=[0] * rank)
     if header.get(*_DIRECTIONS):
-        directions[:rank, :rank].flat = header.numbers(rank * rank, *_DIRECTIONS)
+        directions[:rank, :rank] = np.reshape(header.numbers(rank**2, *_DIRECTIONS), (rank, rank))
 
     big = header.choice(_TRUTH, "BinaryDataByteOrderMSB", "ElementByteOrderMSB", default=False)
     channels = header.integers("ElementNumberOfChannels", default=[1])[0]

@@ -1,6 +1,7 @@
 """MRC and CCP4 maps, in ångströms, along the cell's axes."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from mrcfile.dtypes import HEADER_DTYPE
@@ -18,7 +19,9 @@ def open_file(path: Path, options: ReadOptions) -> VolumeFile:
     start = read_start(path, HEADER_DTYPE.itemsize)
     # Many writers get the machine stamp wrong, but mapc is small in one byte order only.
     order = ">" if start[67] else "<"
-    header = np.frombuffer(start, HEADER_DTYPE.newbyteorder(order)).view(np.recarray).reshape(())
+    header: Any = (
+        np.frombuffer(start, HEADER_DTYPE.newbyteorder(order)).view(np.recarray).reshape(())
+    )
     mapped = [int(header.mapc), int(header.mapr), int(header.maps)]
     axes = ["xyz"[axis - 1] for axis in mapped] if sorted(mapped) == [1, 2, 3] else list("xyz")
     counts = [int(header.nx), int(header.ny), int(header.nz)]

@@ -66,8 +66,8 @@ def _read_header(path: Path) -> Any:
 
     start = read_start(path, 540)
     for kind in (nibabel.Nifti1Header, nibabel.Nifti2Header):
-        for order, name in (("<", "little"), (">", "big")):
-            if start[:4] == kind.sizeof_hdr.to_bytes(4, name):
+        for order in "<>":
+            if np.frombuffer(start, f"{order}i4", 1)[0] == kind.sizeof_hdr:
                 # Checking would print to stderr.
                 return kind(start[: kind.sizeof_hdr], order, check=False)
     raise ValueError("no NIfTI header")

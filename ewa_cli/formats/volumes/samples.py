@@ -40,6 +40,9 @@ def parse_text(text: bytes, dtype: np.dtype) -> np.ndarray:
 class Unpacker:
     """A compressed stream that keeps its place, so that times read in order are unpacked once."""
 
+    _chunk: bytes
+    _position: int  # Of the chunk's first byte.
+
     def __init__(self, path: Path, start: int, packing: Packing) -> None:
         self._source = (path, start, packing)
         self._rewind()

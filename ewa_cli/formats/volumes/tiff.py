@@ -50,7 +50,6 @@ def open_file(path: Path, options: ReadOptions) -> VolumeFile:
         series = _series(tiff)
         axes, dtype, spacing = _name_axes(path, series), series.dtype, read_spacing(tiff)
         sizes = dict(zip(axes, series.shape, strict=True))
-        contiguous = series.dataoffset is not None
     check_size(path, [sizes.get(axis, 1) for axis in "xyz"])
     if dtype.kind not in "biuf":
         raise InputError(f"{path}: its samples are not real numbers. Save it as float32.")
@@ -58,13 +57,13 @@ def open_file(path: Path, options: ReadOptions) -> VolumeFile:
     def load(time: int) -> Volume:
         with open_tiff(path) as tiff:
             series = _series(tiff)
-            if contiguous:
+            if series.dataoffset is not None:
                 stored = dtype.newbyteorder(tiff.byteorder)
                 array = np.memmap(path, stored, "r", series.dataoffset, series.shape)
             elif axes[0] == "t" and len(series) % sizes["t"] == 0:
                 require_memory(path, series.nbytes // sizes["t"])
                 pages = len(series) // sizes["t"]
-                array = tiff.asarray(range(time * pages, (time + 1) * pages), series)
+                array = tiff.asarray(range(time * pages, (time + 1) * pages), series=series)
                 array, time = array.reshape(1, *series.shape[1:]), 0
             else:
                 require_memory(path, series.nbytes)

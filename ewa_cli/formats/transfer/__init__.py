@@ -1,0 +1,39 @@
+"""Transfer function files: ParaView .json, and Slicer .vp and .vp.json."""
+
+import json
+import re
+from pathlib import Path
+
+from ewa_cli.formats.files import read_head, reading
+from ewa_cli.formats.transfer import paraview, slicer
+from ewa_cli.formats.transfer.curves import CurveError
+from ewa_cli.model.errors import InputError
+from ewa_cli.model.volume import TransferFunction
+
+_MOST_BYTES = 16 << 20
+
+
+def read_transfer_function(path: Path) -> TransferFunction:
+    """The file's first transfer function, as piecewise-linear curves."""
+    text = read_head(path, _MOST_BYTES).decode("utf-8-sig", errors="replace").strip()
+    with reading(path, "transfer function"):
+        try:
+            return _parse(text)
+        except CurveError as error:
+            raise InputError(f"{path}: {error}.") from None
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{path}: the JSON is broken at line {error.lineno}. Correct it or export it again."
+            ) from None
+
+
+def _parse(text: str) -> TransferFunction:
+    if re.match(r"[\d#]", text):
+        return slicer.from_vp(text)
+    if not text.startswith(("[", "{")):
+        raise CurveError("this is no transfer function. Give a ParaView .json or a Slicer .vp file")
+    # ParaView's own ColorMaps.json has a trailing comma.
+    document = json.loads(re.sub(r",(\s*[\]}])", r"\1", text))
+    if isinstance(document, dict) and "volumeProperties" in document:
+        return slicer.from_json(document)
+    return paraview.from_json(document)

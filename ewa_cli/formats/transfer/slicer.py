@@ -1,0 +1,71 @@
+"""3D Slicer volume properties. Their lighting is not read: `--light` decides that."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ewa_cli.formats.transfer.curves import CurveError, colour_curve, opacity_curve, rows
+from ewa_cli.model.volume import TransferFunction
+
+_LIGHTING_NUMBERS = 6
+
+
+def from_vp(text: str) -> TransferFunction:
+    words = [word for line in text.splitlines() for word in line.partition("#")[0].split()]
+    try:
+        numbers = [float(word) for word in words][_LIGHTING_NUMBERS:]
+    except ValueError:
+        raise CurveError("it must hold only numbers, with . as the decimal mark") from None
+    curves = []
+    for name, width in (("opacity", 2), ("gradient opacity", 2), ("colour", 4)):
+        if not numbers or not 0 <= numbers[0] < len(numbers):
+            raise CurveError(f"its {name} line is cut short. Save it from Slicer again")
+        end = 1 + int(numbers[0])
+        curves.append(rows(numbers[1:end], width, f"the {name} line"))
+        del numbers[:end]
+    opacities, gradients, colours = curves
+    return _assemble(opacities, gradients, colours, unit_distance=1.0)
+
+
+def from_json(document: dict[str, Any]) -> TransferFunction:
+    component = document["volumeProperties"][0]["components"][0]
+    colours = _points(component, "rgbTransferFunction", 3)
+    if not len(colours):
+        colours = _points(component, "grayTransferFunction", 1)[:, [0, 1, 1, 1, 2, 3]]
+    gradients = _points(component, "gradientOpacity", 1)
+    return _assemble(
+        _points(component, "scalarOpacity", 1),
+        gradients[:0] if component.get("disableGradientOpacity") else gradients,
+        colours,
+        unit_distance=float(component.get("scalarOpacityUnitDistance", 1.0)),
+    )
+
+
+def _points(component: dict[str, Any], name: str, channels: int) -> np.ndarray:
+    numbers = [
+        number
+        for point in component.get(name, {}).get("points", [])
+        for number in (
+            point["x"],
+            *(point["color"] if channels == 3 else [point["y"]]),
+            point.get("midpoint", 0.5),
+            point.get("sharpness", 0.0),
+        )
+    ]
+    return rows(numbers, channels + 3, name)
+
+
+def _assemble(
+    opacities: np.ndarray, gradients: np.ndarray, colours: np.ndarray, unit_distance: float
+) -> TransferFunction:
+    if not len(colours):
+        raise CurveError("it has no colour points. Save it from Slicer again")
+    if not 0 < unit_distance < math.inf:
+        raise CurveError("its scalarOpacityUnitDistance must be above 0. Correct it")
+    return TransferFunction(
+        colours=colour_curve(colours, "RGB"),
+        opacities=opacity_curve(opacities) if len(opacities) else None,
+        unit_distance=unit_distance,
+        gradient_opacities=opacity_curve(gradients) if (gradients[:, 1] != 1).any() else None,
+    )

@@ -1,0 +1,87 @@
+"""DICOM: a folder, a zip, a multi-frame file, or one file of a series. LPS millimetres.
+
+No message names a file inside the input, or quotes a text field: either may name the patient.
+"""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from ewa_cli.formats.volumes.dicom.frames import Frame, read_frames, scan
+from ewa_cli.formats.volumes.dicom.pixels import read_volume
+from ewa_cli.formats.volumes.dicom.series import Series, group_series
+from ewa_cli.formats.volumes.file import ReadOptions, VolumeFile, check_size
+from ewa_cli.formats.volumes.members import Member, list_members
+from ewa_cli.formats.volumes.resample import even_out
+from ewa_cli.formats.volumes.samples import packing_of
+from ewa_cli.model.errors import InputError, Notice
+from ewa_cli.model.volume import Volume
+
+
+def open_file(path: Path, options: ReadOptions) -> VolumeFile:
+    _silence_pydicom()
+    frames, named, unreadable = _find_frames(path)
+    if not frames:
+        raise InputError(f"{path}: there is no readable DICOM image. Name the series' folder.")
+    found = group_series(frames)
+    series = _choose(path, found, options.series, named)
+    check_size(path, series.size)
+    if series.first.is_mosaic:
+        raise InputError(f"{path}: Siemens mosaics are not read. Convert it with dcm2niix.")
+    matrix = series.world_from_voxel(path)
+
+    notices = series.notices()
+    others = ", ".join(each.label for each in found if each is not series and each.is_volume)
+    if others and not (options.series or named):
+        message = f"drawing series {series.label}, which has most slices. --series picks {others}."
+        notices.append(Notice("series-chosen", message))
+    if unreadable:
+        notices.append(Notice("slices-skipped", f"left out {unreadable} damaged DICOM files."))
+
+    def load(time: int) -> Volume:
+        _silence_pydicom()
+        slices = [place[time] for place in series.places]
+        return even_out(path, read_volume(path, slices, matrix, tuple(notices)), series.depths)
+
+    facts = {
+        "dtype": series.first.dtype.name,
+        "size": list(series.size),
+        "spacing": [*series.first.spacing, float(np.diff(series.depths).mean())],
+        "tilt_degrees": series.tilt_degrees(matrix),
+        "series": [each.summary() | {"chosen": each is series} for each in found],
+    }
+    sources = tuple(dict.fromkeys(frame.member.source for frame in frames))
+    return VolumeFile(path, "DICOM", load, series.time_count, facts, sources, options.spacing)
+
+
+def _silence_pydicom() -> None:
+    """Its warnings quote malformed fields, names and dates among them."""
+    warnings.filterwarnings("ignore", module=r"pydicom(\.|$)")
+
+
+def _find_frames(path: Path) -> tuple[list[Frame], Frame | None, int]:
+    """All frames, the one that the user named if any, and the count of damaged files."""
+    if path.is_dir() or Member(path).read(2) == b"PK":
+        frames, unreadable = scan(list_members(path, deep=True))
+        return frames, None, unreadable
+    if packing_of(path):
+        raise InputError(f"{path}: this DICOM file is gzipped. Unpack it first.")
+    own = read_frames(Member(path))
+    if len(own) != 1:
+        return own, None, 0
+    siblings = list_members(path.parent, deep=False)
+    frames, unreadable = scan(each for each in siblings if each.source.name != path.name)
+    return [*own, *frames], own[0], unreadable
+
+
+def _choose(path: Path, found: list[Series], label: str | None, named: Frame | None) -> Series:
+    if label:
+        matching = [each for each in found if label in (each.label, each.first.series_uid)]
+        if not matching:
+            labels = ", ".join(each.label for each in found)
+            raise InputError(f"{path}: there is no series {label}. Give --series one of {labels}.")
+        found = matching
+    elif named:
+        found = [each for each in found if named in each.frames]
+    return max(found, key=lambda each: (each.is_volume, len(each.places)))
