@@ -19,7 +19,8 @@ class Option(click.Option):
         """A `type` of None makes a flag. A choice's names take the place of {names} in `help`."""
         if isinstance(type, click.Choice):
             help = help.format(names=", ".join(type.choices))
-        super().__init__(names.split(), type=type, is_flag=type is None, help=help, **settings)
+        is_flag = True if type is None else None  # False would make `--up -y` two options.
+        super().__init__(names.split(), type=type, is_flag=is_flag, help=help, **settings)
 
 
 def section(title: str, *options: Option) -> list[Option]:

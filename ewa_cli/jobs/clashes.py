@@ -56,10 +56,10 @@ def _identity(path: Path) -> tuple[int, int] | None:
 def _clash(path: Path, first: str, second: str) -> str:
     if first == second:
         return (
-            f"{first} has several outputs, and more than one would be {path}. Give each its own "
-            "name with {frame}, as in -o 'out/{name}_{frame}.png', or write a video."
+            f"more than one output of {first} would be {path}. Give each its own name with "
+            "{frame}, as in -o 'out/{name}_{frame}.png', or write a video."
         )
     return (
-        f"{first} and {second} would both write {path}. "
-        "Give each its own name with {name} or {path}, as in -o 'out/{path}.png'."
+        f"{first} and {second} would both write {path}. Tell them apart with {{name}} or {{path}}, "
+        "as in -o 'out/{path}.png'; if only their formats differ, draw them in two commands."
     )

@@ -14,6 +14,7 @@ from ewa_cli.views.vectors import level, turn, unit, usual_front
 
 _FILL = 0.92  # Of the frame, at the widest moment of an orbit.
 _FULL = 0.98
+_CONFINED_FOV = 55.0  # A wider lens, where the camera cannot step back.
 _SIDES = dict(  # Azimuth and elevation. `left` is the subject's own left.
     zip(get_args(Side), [(0, 0), (180, 0), (90, 0), (-90, 0), (0, 90), (0, -90)], strict=True)
 )
@@ -21,7 +22,8 @@ _SIDES = dict(  # Azimuth and elevation. `left` is the subject's own left.
 
 def settle(stage: Stage, request: ViewRequest, aspect: float) -> ViewRequest:
     """Fill in the eye, target, up axis and field of view. The result needs no stage."""
-    fov = request.fov or stage.fov
+    is_confined = stage.is_confined and request.eye is None and not request.ortho
+    fov = request.fov or (_CONFINED_FOV if is_confined else stage.fov)
     outward = _outward(stage, request.view)
     fit = _Fit(stage, math.tan(math.radians(fov) / 2), aspect, request.ortho)
     elevation = math.asin(np.clip(outward @ stage.up, -1, 1))
@@ -32,7 +34,7 @@ def settle(stage: Stage, request: ViewRequest, aspect: float) -> ViewRequest:
     )
     distance = min(distance, stage.reach) or stage.radius
     zoom = request.zoom
-    if request.ortho and request.eye is None and stage.reach == math.inf:
+    if request.ortho and request.eye is None and not stage.is_confined:
         clear = max(distance, 1.1 * stage.radius)  # Of the subject; the zoom makes up for it.
         distance, zoom = clear, float(f"{zoom * clear / distance:.6g}")
 
@@ -81,7 +83,7 @@ def _outward(stage: Stage, side: Side | None) -> np.ndarray:
     if side and stage.anatomical:
         up = np.array(SUPERIOR)
         front = usual_front(up)
-    azimuth, elevation = _SIDES[side] if side else (0, stage.elevation)
+    azimuth, elevation = _SIDES[side] if side else (stage.azimuth, stage.elevation)
     return turn(up, azimuth) @ turn(np.cross(front, up), elevation) @ front
 
 
@@ -107,7 +109,7 @@ class _Fit:
         along = stage.centres @ axes.T
         middle = (along.min(axis=0) + along.max(axis=0)) / 2 @ axes
         above, below, _ = self._clearances(middle, elevation, _FILL)
-        if abs(math.cos(elevation)) < 0.1:
+        if abs(math.cos(elevation)) < 0.1 or stage.is_confined:
             return middle
         return middle + stage.up * (above - below) * _FILL * self.slope / 2 / math.cos(elevation)
 

@@ -15,6 +15,7 @@ from ewa_cli.views.vectors import level, unit, usual_front
 
 SCENE_FOV, SCENE_ELEVATION = 40.0, 18.0
 VOLUME_FOV, VOLUME_ELEVATION = 30.0, 8.0
+_OVER_CLUTTER = 26.0  # The elevation in a room or a garden.
 SUPERIOR = (0.0, 0.0, 1.0)
 _SURROUNDINGS = 0.1  # A capture has surroundings if this share of it lies beyond its cameras.
 
@@ -26,6 +27,7 @@ class Stage:
     Attributes:
         centres, radii: (M, 3) and (M,) float64, with M > 0.
         up, front: perpendicular unit vectors. The subject faces `front`.
+        fov, elevation, azimuth: in degrees, for the view that no option changes.
         reach: the camera stays this close, so as not to leave the room or the garden.
         anatomical: the named sides are the patient's, whichever way is up.
     """
@@ -37,11 +39,17 @@ class Stage:
     fov: float
     elevation: float
     reach: float = math.inf
+    azimuth: float = 0.0
     anatomical: bool = False
 
     @property
     def radius(self) -> float:
         return float(np.linalg.norm(np.ptp(self.centres, axis=0)) / 2 + self.radii.max()) or 1.0
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether the surroundings are near enough to matter, unlike a sky."""
+        return self.reach < 3 * self.radius
 
 
 def volume_stage(points: np.ndarray, pitch: float, up: Triple | None, oriented: bool) -> Stage:
@@ -63,10 +71,27 @@ def scene_stage(
     axis = unit(up or gaussians.up)
     points, radii = sample(gaussians)
     kept, reach = find_subject(points, axis, may_be_surrounded=not cropped)
-    stage = Stage(
-        points[kept], radii[kept], axis, usual_front(axis), SCENE_FOV, SCENE_ELEVATION, reach
-    )
-    return _as_photographed(stage, points, photos) if photos and not cropped else stage
+    front = usual_front(axis)
+    stage = Stage(points[kept], radii[kept], axis, front, SCENE_FOV, SCENE_ELEVATION, reach)
+    if stage.is_confined:
+        stage = replace(stage, elevation=_OVER_CLUTTER)
+    return _as_photographed(stage, points, photos) if photos and not cropped else _broadside(stage)
+
+
+def _broadside(stage: Stage) -> Stage:
+    """Walk part of the way round a flat subject that would be seen edge on.
+
+    Training spends most Gaussians on the side with most detail, which is taken for the face.
+    """
+    offsets = stage.centres - stage.centres.mean(axis=0)
+    heights = offsets @ stage.up
+    if heights.any():  # A subject that leans is no wider for it.
+        offsets -= np.outer(heights, heights @ offsets / (heights @ heights))
+    depths, across = offsets @ stage.front, offsets @ np.cross(stage.up, stage.front)
+    if depths.std() <= 1.2 * across.std():
+        return stage
+    is_dense_on_right = across.min() + across.max() < 0
+    return replace(stage, azimuth=60.0 if is_dense_on_right else -60.0)
 
 
 def _as_photographed(stage: Stage, points: np.ndarray, photos: Sequence[Camera]) -> Stage:

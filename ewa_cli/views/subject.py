@@ -13,6 +13,7 @@ from ewa_cli.views.vectors import usual_front
 _SAMPLES = 16_384
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 _SECTORS = 12
+_FEW = 50  # Too few Gaussians for statistics: all of them count.
 
 
 def sample(gaussians: Gaussians) -> tuple[np.ndarray, np.ndarray]:
@@ -24,7 +25,8 @@ def sample(gaussians: Gaussians) -> tuple[np.ndarray, np.ndarray]:
     opacities = gaussians.opacities[rows]
     rows = rows[opacities >= 0.2 * _quantile(opacities, 0.9)]
     radii = 2.5 * gaussians.scales[rows].max(axis=1).astype(float)
-    return gaussians.positions[rows] + gaussians.origin, np.minimum(radii, _quantile(radii, 0.8))
+    radii = np.minimum(radii, _quantile(radii, 0.8))  # The widest are haze, or needles.
+    return gaussians.positions[rows] + gaussians.origin, radii
 
 
 def find_subject(
@@ -34,10 +36,10 @@ def find_subject(
     everything = np.ones(len(points), bool)
     centre = _median(points)
     spread = _quantile(_distances(points, centre), 0.75)
-    if len(points) < 50 or spread == 0:
+    if len(points) < _FEW or spread == 0:
         return everything, math.inf
     if may_be_surrounded:
-        for middle in (centre, _densest(points, spread / 3)):
+        for middle in (centre, _densest(points, spread / 8)):
             if found := _within_surroundings(points - middle, up):
                 core, reach = found
                 core[core] = find_subject(points[core], up, may_be_surrounded=False)[0]
@@ -55,23 +57,47 @@ def _without_floaters(offsets: np.ndarray, spread: float) -> np.ndarray:
 
 
 def _within_surroundings(offsets: np.ndarray, up: np.ndarray) -> tuple[np.ndarray, float] | None:
-    """Look for a core at the origin, with a thin layer around it and more beyond on all sides."""
+    """Look for a core at the origin, and for a room or a garden on all sides of it."""
     distances = np.linalg.norm(offsets, axis=1)
     ordered = np.sort(distances)
-    inside = (np.linspace(0.04, 0.9, 44) * len(ordered)).astype(int)
-    within_twice = np.searchsorted(ordered, 2 * ordered[inside], side="right")
-    layer = (within_twice - inside) / inside
-    candidates = np.flatnonzero((layer < 0.6) & (within_twice < 0.92 * len(ordered)))
-    if not len(candidates):
-        return None
-    radius = ordered[inside[candidates[np.argmin(layer[candidates])]]]
-    beyond = distances > 2 * radius
+    radius = _core_of_room(ordered) or _core_of_garden(ordered)
     front = usual_front(up)
-    bearings = np.arctan2(offsets[beyond] @ front, offsets[beyond] @ np.cross(up, front))
-    sectors = np.histogram(bearings, _SECTORS, (-math.pi, math.pi))[0]
-    if radius == 0 or np.mean(sectors > 0.1 * sectors.mean()) < 0.7:
+    ahead, aside = offsets @ front, offsets @ np.cross(up, front)
+    around = np.hypot(ahead, aside) > 1.5 * radius
+    if radius == 0 or around.mean() < 0.04:
         return None
-    return distances <= 1.25 * radius, 0.8 * _quantile(distances[beyond], 0.25)
+    sectors = np.histogram(np.arctan2(ahead, aside)[around], _SECTORS, (-math.pi, math.pi))[0]
+    if np.mean(sectors > 0.1 * sectors.mean()) < 0.7:
+        return None
+    # The camera stays short of the walls and bushes that rise into its view of the core.
+    obstacles = distances[around & (offsets @ up > 0.25 * distances)]
+    clearance = _quantile(obstacles, 0.03) if len(obstacles) > 0.005 * len(offsets) else ordered[-1]
+    return distances <= radius, 0.9 * float(clearance)
+
+
+def _core_of_room(distances: np.ndarray) -> float:
+    """The radius of a ball with a nearly empty shell around it, or 0. The distances ascend."""
+    inside = np.arange(len(distances) // 25, int(0.92 * len(distances)))
+    within_twice = np.searchsorted(distances, 2 * distances[inside], "right")
+    clear = inside[(within_twice < 1.15 * inside) & (within_twice < 0.94 * len(distances))]
+    if not len(clear):
+        return 0.0
+    # Thin parts of the subject may reach into the shell: follow them to where they end.
+    onward = distances[clear[0] : int(0.96 * len(distances))]
+    gaps = np.flatnonzero(onward[1:] > 1.3 * onward[:-1])
+    return float(onward[gaps[0]] if len(gaps) else 1.25 * onward[0])
+
+
+def _core_of_garden(distances: np.ndarray) -> float:
+    """The radius at which a dense middle thins out into far wider surroundings, or 0."""
+    count = len(distances)
+    inner, outer, edge = (distances[int(share * count)] for share in (0.25, 0.75, 0.97))
+    # For a disc, outer / inner is √3. A plinth is wider than that, but it ends abruptly.
+    if outer < 3 * inner or (outer < 6 * inner and edge < 1.5 * outer):
+        return 0.0
+    inside = np.arange(count // 20, int(0.3 * count))
+    growth = np.searchsorted(distances, 1.4 * distances[inside], "right") / inside
+    return float(distances[inside[np.argmin(growth)]])
 
 
 def _crowding(points: np.ndarray, cell: float) -> np.ndarray:
@@ -82,8 +108,12 @@ def _crowding(points: np.ndarray, cell: float) -> np.ndarray:
 
 
 def _densest(points: np.ndarray, cell: float) -> np.ndarray:
-    crowded = points[np.argmax(_crowding(points - points[0], cell))]
-    return _median(points[_distances(points, crowded) <= 2 * cell])
+    """The middle of the tenth of the points around the most crowded cell."""
+    centre = points[np.argmax(_crowding(points - points[0], cell))]
+    for _ in range(3):
+        distances = _distances(points, centre)
+        centre = _median(points[distances <= _quantile(distances, 0.1)])
+    return centre
 
 
 def _distances(points: np.ndarray, centre: np.ndarray) -> np.ndarray:

@@ -92,8 +92,8 @@ def _codec_flags(video: Video) -> list[str]:
         ).split()
     # The devices average the chroma of 2x2 pixels, which puts it at their centre.
     return (
-        f"-vf {_BT709_TAGS} -chroma_sample_location center -c:v libx264 -preset superfast -crf 17 "
-        "-movflags +faststart -f mp4"
+        f"-vf {_BT709_TAGS} -chroma_sample_location center -c:v libx264 -preset superfast "
+        "-tune psnr -bf 0 -crf 16 -movflags +faststart -f mp4"
     ).split()
 
 
