@@ -1,0 +1,29 @@
+"""The CPU device."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ewa_cli.devices.cpu.machine_code import kernel, processor
+from ewa_cli.devices.cpu.scenes import SceneRenderer
+from ewa_cli.devices.cpu.threads import Workers, usable_cores
+from ewa_cli.model.gaussians import Scene
+from ewa_cli.model.shot import Shot
+
+
+class Cpu:
+    name = "cpu"
+
+    def __init__(self, threads: int | None = None) -> None:
+        self._workers = Workers(threads or usable_cores())
+
+    @property
+    def description(self) -> str:
+        return f"{processor()[0]}, {self._workers.count} threads"
+
+    def warm_up(self, kind: type) -> None:
+        for module in (*SceneRenderer.KERNELS, "resample"):
+            kernel(module)
+
+    def draw(self, subject: Scene, shots: Iterable[Shot]) -> Iterator[np.ndarray]:
+        return map(SceneRenderer(subject, self._workers).draw, shots)

@@ -1,0 +1,1 @@
+"""The CPU's loops. Only a first run imports this package, and with it Numba."""

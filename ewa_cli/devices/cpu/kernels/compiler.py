@@ -1,0 +1,65 @@
+"""Numba's compiler, turned to making object files."""
+
+import importlib
+import inspect
+import pkgutil
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from llvmlite import binding
+from numba import types
+from numba.extending import register_jitable
+
+from ewa_cli import maths
+from ewa_cli.devices.cpu.kernels.memory import RecordPointer, take_ticket
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "_nrt": False}  # Nothing raises, and nothing allocates.
+
+
+def inlined(function: Function) -> Function:
+    """Let kernels call a function."""
+    register_jitable(forceinline=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    return function
+
+
+def compile_kernel(module: str, machine: binding.TargetMachine, symbol: str) -> bytes:
+    """The machine code of a module's `run(job, worker, task)`, as an object that exports `symbol`.
+
+    The exported function runs tasks until a counter that all workers share reaches their number.
+    """
+    run = inlined(importlib.import_module(f"{__package__}.{module}").run)
+
+    def work(job: Any, worker: int, tickets: Any, tasks: int) -> None:
+        task = take_ticket(tickets)
+        while task < tasks:
+            run(job, worker, task)
+            task = take_ticket(tickets)
+
+    job = RecordPointer(inspect.get_annotations(run)["job"])
+    signature = types.void(job, types.int64, types.CPointer(types.int64), types.int64)
+    compiled = numba.cfunc(signature, forceinline=True, **_OPTIONS)(work)
+    code = binding.parse_assembly(compiled.inspect_llvm(), context=binding.create_context())
+    for function in code.functions:
+        if function.name == compiled.native_name:
+            function.name = symbol
+        elif not function.is_declaration:
+            function.linkage = "internal"
+    passes = binding.create_new_module_pass_manager()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.run(code, binding.create_pass_builder(machine, binding.PipelineTuningOptions()))
+    return machine.emit_object(code)
+
+
+def _register_maths() -> None:
+    for found in pkgutil.iter_modules(maths.__path__):
+        if found.name not in ("primitives", "records"):
+            module = importlib.import_module(f"{maths.__name__}.{found.name}")
+            for _, function in inspect.getmembers(module, inspect.isfunction):
+                if function.__module__ == module.__name__:
+                    inlined(function)
+
+
+_register_maths()

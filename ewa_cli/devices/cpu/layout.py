@@ -1,0 +1,95 @@
+"""The sizes and job records on which the CPU's host code and its kernels agree."""
+
+from ewa_cli.maths.pixels import Finish
+from ewa_cli.maths.records import Bytes, Floats, Ints, Longs, Record, record
+from ewa_cli.maths.splats import SceneView
+
+LANES = 16
+TILE = 64  # Pixels each way: 16×16 blocks of 4×4 pixels, and a block is one vector.
+TILE_AREA = TILE * TILE
+ON_CANVAS = -1  # A `Finish.pixels` that keeps four planes of floats, for resampling.
+SPLAT_FLOATS = 8  # x, y, the whitening's a, b, c, red|green, blue|log opacity, camera z.
+SCRATCH_BYTES = 1 << 20  # For each worker; no kernel needs more, apart from its own buffers.
+
+
+@record
+class Output(Record):
+    """Where finished tiles go. Planes for resampling are whole tiles wide and high."""
+
+    finish: Finish
+    picture: Bytes
+    tiles_across: int
+    tiles_down: int
+
+
+@record
+class ProjectJob(Record):
+    """Turn Gaussians into splats, and list the tiles that each touches. A task is a part.
+
+    Attributes:
+        parts: rows of the first Gaussian, the count, and the row of the arrays where it starts.
+        pairs: for each part, `capacity` tiles and then as many Gaussians.
+        pair_counts: for each part; over `capacity` if the list was cut short.
+        tile_counts: (parts, tiles) pairs.
+    """
+
+    scratch: Bytes
+    camera: SceneView
+    degree: int
+    positions: Floats
+    scales: Floats
+    rotations: Floats
+    opacities: Floats
+    sh: Floats
+    parts: Longs
+    splats: Floats
+    tiles_across: int
+    tiles_down: int
+    pairs: Ints
+    capacity: int
+    pair_counts: Longs
+    tile_counts: Longs
+
+
+@record
+class ScatterJob(Record):
+    """Move each part's pairs to their tiles, as keys: the bits of camera z, then the Gaussian."""
+
+    tiles: int
+    splats: Floats
+    pairs: Ints
+    capacity: int
+    pair_counts: Longs
+    cursors: Longs
+    keys: Longs
+
+
+@record
+class BlendJob(Record):
+    """Sort and blend the keys of each tile. A task is a place in `tile_order`."""
+
+    scratch: Bytes
+    paints_depth: int
+    splats: Floats
+    keys: Longs
+    tile_starts: Longs
+    tile_order: Longs
+    spare_keys: Longs
+    spare_count: int
+    output: Output
+
+
+@record
+class ResampleJob(Record):
+    """Make each tile of the picture from a canvas. The taps are padded to whole tiles."""
+
+    scratch: Bytes
+    canvas: Floats
+    canvas_width: int
+    canvas_height: int
+    tap_count: int
+    first_columns: Ints
+    column_weights: Floats
+    first_rows: Ints
+    row_weights: Floats
+    output: Output

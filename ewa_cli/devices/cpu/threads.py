@@ -1,0 +1,56 @@
+"""Running one kernel on all the cores that we may use."""
+
+import ctypes
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from ewa_cli.devices.cpu.machine_code import kernel
+from ewa_cli.maths.records import Record
+
+_ALIGNMENT = 64
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, or fewer if its container rations them."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cgroup = Path("/sys/fs/cgroup")
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+            if quota > 0:
+                return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
+
+
+class Workers:
+    """Threads, each with scratch memory of its own, and buffers that last from frame to frame."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self._pool = ThreadPoolExecutor(max(1, count - 1), "ewa-cpu")
+        self._buffers: dict[str, np.ndarray] = {}
+
+    def run(self, module: str, job: Record, tasks: int) -> None:
+        """Run a kernel once for each task number below `tasks`."""
+        function, tickets = kernel(module), ctypes.c_int64()
+
+        def work(worker: int) -> None:
+            function(ctypes.addressof(job), worker, ctypes.addressof(tickets), tasks)
+
+        others = [self._pool.submit(work, worker) for worker in range(1, min(self.count, tasks))]
+        try:
+            work(0)
+        finally:
+            wait(others)  # Even after Ctrl-C: they are writing to memory that we own.
+
+    def buffer(self, name: str, size: int) -> int:
+        """The aligned address of at least `size` bytes, valid until this name is next asked for."""
+        if name not in self._buffers or self._buffers[name].size < size + _ALIGNMENT:
+            self._buffers.pop(name, None)
+            self._buffers[name] = np.empty(size + size // 4 + _ALIGNMENT, np.uint8)
+        return -(-self._buffers[name].ctypes.data // _ALIGNMENT) * _ALIGNMENT

@@ -1,0 +1,54 @@
+"""Bounds on all the kernels of a cube of cells, so that it can be dropped unmade."""
+
+from ewa_cli.maths.cells import SHELL_FADE, beyond_plane, plane_normal
+from ewa_cli.maths.kernels import KERNEL_RADIUS
+from ewa_cli.maths.lattices import Lattice, VolumeView
+from ewa_cli.maths.primitives import Mask, Real, Real2, Real3, absolute, maximum, sqrt, where
+from ewa_cli.maths.projection import Lens, on_canvas, ray_through
+from ewa_cli.maths.vectors import dot, turned_back
+
+
+def extent_along(lattice: Lattice, direction: Real3, half: Real, radius: Real) -> Real:
+    """The most that `direction · offset` can be, in a cube of this half side with round corners."""
+    x, y, z = turned_back(lattice.camera_from_cell, direction)
+    return half * (absolute(x) + absolute(y) + absolute(z)) + radius * sqrt(x * x + y * y + z * z)
+
+
+def cube_span(lens: Lens, lattice: Lattice, u: Real3, half: Real, axis: int, about: Real) -> Real2:
+    """Bounds on the columns (axis 0) or rows (1) that a cube paints, relative to `about`.
+
+    They are tightest near `about`, and hold for a cube around the eye.
+    """
+    direction = lens.fx + 0.0 * about, 0.0 * about, lens.cx - about
+    if axis == 1:
+        direction = 0.0 * about, lens.fy + 0.0 * about, lens.cy - about
+    blur = sqrt(8.0 * lens.low_pass)
+    if lens.parallel:
+        flat = direction[0], direction[1], 0.0 * about
+        middle, extent = dot(flat, u) + direction[2], extent_along(lattice, flat, half, KERNEL_RADIUS)
+        return middle - extent - blur, middle + extent + blur
+    middle, extent = dot(direction, u), extent_along(lattice, direction, half, KERNEL_RADIUS)
+    thickness = extent_along(lattice, (0.0, 0.0, 1.0), half, 0.0)
+    least = lattice.pitch
+    near, far = maximum(u[2] - thickness, least), maximum(u[2] + thickness, least)
+    low, high = middle - extent, middle + extent
+    return low / where(low < 0.0, near, far) - blur, high / where(high > 0.0, near, far) + blur
+
+
+def cube_nearest(lens: Lens, lattice: Lattice, u: Real3, half: Real) -> Real:
+    """A lower bound on the distances of a cube's kernels."""
+    return on_canvas(lens, u)[2] - extent_along(lattice, ray_through(lens, u), half, 0.0)
+
+
+def cube_in_shell(lens: Lens, lattice: Lattice, u: Real3, half: Real) -> Mask:
+    """Whether any kernel of a cube may lie in the lattice's shell, before the eye."""
+    farthest = on_canvas(lens, u)[2] + 3.0 * half * lattice.pitch
+    in_front = u[2] + extent_along(lattice, (0.0, 0.0, 1.0), half, 0.0) > lattice.pitch
+    within = cube_nearest(lens, lattice, u, half) < lattice.shell_end * SHELL_FADE
+    return in_front & within & (farthest > lattice.shell_start)
+
+
+def cube_survives(view: VolumeView, lattice: Lattice, plane: int, u: Real3, half: Real) -> Mask:
+    """Whether a cut may leave any of a cube."""
+    extent = extent_along(lattice, plane_normal(view, plane), half, 0.0)
+    return beyond_plane(view, plane, u) < extent + 0.5 * lattice.pitch

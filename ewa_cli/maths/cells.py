@@ -1,0 +1,117 @@
+"""One cell of a lattice: the field sampled there, its class, and how much of the cell counts."""
+
+from ewa_cli.maths.lattices import (
+    COLOURS,
+    GRADIENT_FACTORS,
+    GRADIENT_STEPS,
+    INTEGRALS,
+    TABLE_SIZE,
+    Lattice,
+    VolumeView,
+)
+from ewa_cli.maths.primitives import (
+    Real,
+    Real3,
+    Real4,
+    Table,
+    fetch,
+    floor,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
+from ewa_cli.maths.vectors import clamp, dot, mix
+
+SHELL_FADE = 1.1
+_SPREAD = 0.5
+_FARTHEST_LEVEL = 1e6  # Whole numbers up to here are exact.
+
+
+def axis_sample(lattice: Lattice, axis: int, cell: Real) -> Real4:
+    """Where a cell lies on one axis: the voxel before it, the fraction past that, and two weights.
+
+    The weights are those of `slope`. Differences are central, but one-sided at the grid's ends.
+    """
+    last = lattice.voxels[axis] - 1.0
+    position = clamp(lattice.first_voxel[axis] + cell * lattice.voxel_step[axis], 0.0, last)
+    before = minimum(floor(position), last - 1.0)
+    fraction = position - before
+    near = (1.0 - fraction) * where(before > 0.0, 0.5, 1.0)
+    return before, fraction, near, fraction * where(before < last - 1.0, 0.5, 1.0)
+
+
+def slope(values: Real4, near: Real, far: Real) -> Real:
+    """The interpolated derivative between the middle two of four voxels; ends repeat."""
+    return (values[2] - values[0]) * near + (values[3] - values[1]) * far
+
+
+def level_of(view: VolumeView, value: Real) -> Real:
+    return clamp(value * view.level_scale + view.level_shift, -_FARTHEST_LEVEL, _FARTHEST_LEVEL)
+
+
+def level_spread(lattice: Lattice, gradient: Real3) -> Real:
+    """How far the levels within a cell lie either side of its centre's."""
+    return minimum(sqrt(dot(gradient, gradient)) * (_SPREAD * lattice.pitch), _FARTHEST_LEVEL)
+
+
+def mean_extinction(lattice: Lattice, tables: Table, level: Real, spread: Real) -> Real:
+    """The layer's extinction, averaged over a cell's levels so that steep curves do not alias."""
+    low, high = floor(level - spread), floor(level + spread) + 1.0
+    start = INTEGRALS + lattice.layer * (TABLE_SIZE + 1.0)
+    inside = fetch(tables, start + clamp(high, 0.0, TABLE_SIZE))
+    inside = inside - fetch(tables, start + clamp(low, 0.0, TABLE_SIZE))
+    below = (minimum(high, 0.0) - minimum(low, 0.0)) * lattice.extinction_below
+    above = (maximum(high, TABLE_SIZE) - maximum(low, TABLE_SIZE)) * lattice.extinction_above
+    return (inside + below + above) / (high - low)
+
+
+def gradient_factor(view: VolumeView, tables: Table, gradient: Real3) -> Real:
+    step = sqrt(dot(gradient, gradient)) * view.gradient_scale + 0.5
+    return fetch(tables, GRADIENT_FACTORS + minimum(step, GRADIENT_STEPS - 1.0))
+
+
+def colour_of(tables: Table, level: Real) -> Real3:
+    packed = fetch(tables, COLOURS + clamp(level, 0.0, TABLE_SIZE - 1.0))
+    red_green = floor(packed * (1.0 / 256.0))
+    red = floor(packed * (1.0 / 65536.0))
+    green, blue = red_green - 256.0 * red, packed - 256.0 * red_green
+    return red * (1.0 / 255.0), green * (1.0 / 255.0), blue * (1.0 / 255.0)
+
+
+def share_in_box(lattice: Lattice, axis: int, cell: Real) -> Real:
+    """How much of a cell's width lies within the field."""
+    inside = minimum(cell + 0.5, lattice.box_high[axis]) - maximum(cell - 0.5, lattice.box_low[axis])
+    return maximum(inside, 0.0)
+
+
+def share_in_shell(lattice: Lattice, distance: Real, z: Real) -> Real:
+    """Neighbouring shells' shares add up to 1. Kernels also fade out beside the eye."""
+    rate = 1.0 / (SHELL_FADE - 1.0)
+    arrived = (distance * (1.0 / lattice.shell_start) - 1.0) * rate
+    staying = (SHELL_FADE - distance * (1.0 / lattice.shell_end)) * rate
+    return clamp(minimum(minimum(arrived, staying), z * (1.0 / lattice.pitch) - 1.0), 0.0, 1.0)
+
+
+def beyond_plane(view: VolumeView, plane: int, u: Real3) -> Real:
+    """How far a camera-space point lies on the side that is cut away."""
+    return dot(plane_normal(view, plane), u) + view.planes[5 * plane + 3]
+
+
+def plane_normal(view: VolumeView, plane: int) -> Real3:
+    return view.planes[5 * plane], view.planes[5 * plane + 1], view.planes[5 * plane + 2]
+
+
+def cut(view: VolumeView, lattice: Lattice, plane: int, u: Real3, matter: Real4) -> Real4:
+    """A cell's gradient and extinction after one cut, whose face is lit as a flat surface."""
+    depth = -beyond_plane(view, plane, u)
+    thin = minimum(2.0 - 0.5 * matter[3] * depth, 2.0 - depth / maximum(3.0 * lattice.pitch, 1.5))
+    on_face = clamp(thin, 0.0, 1.0) * view.planes[5 * plane + 4]
+    x, y, z = plane_normal(view, plane)
+    inward = -8.0 * view.edge_gradient
+    return (
+        mix(matter[0], inward * x, on_face),
+        mix(matter[1], inward * y, on_face),
+        mix(matter[2], inward * z, on_face),
+        matter[3] * clamp(0.5 + depth * (1.0 / lattice.pitch), 0.0, 1.0),
+    )

@@ -1,0 +1,93 @@
+"""One Gaussian kernel of a volume on the canvas, and the pixel that kernels add up to."""
+
+import math
+
+from ewa_cli.maths.cells import colour_of
+from ewa_cli.maths.lattices import PALETTE, PALETTE_SIZE, TABLE_SIZE, Lattice, VolumeView
+from ewa_cli.maths.primitives import (
+    Real,
+    Real3,
+    Real4,
+    Table,
+    exp2,
+    fetch,
+    floor,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
+from ewa_cli.maths.projection import (
+    HALF_LOG2_E,
+    canvas_gradient,
+    footprint,
+    low_passed,
+    ray_through,
+    whitening,
+)
+from ewa_cli.maths.shading import lit
+from ewa_cli.maths.vectors import clamp, cross, dot, scaled, turned_back
+
+KERNEL_SIGMA = 0.55  # In cells. Any narrower, and the lattice shows as ripples.
+_CUT_SQUARED = 8.0  # In σ². The Gaussian is lowered to reach zero there.
+KERNEL_RADIUS = KERNEL_SIGMA * math.sqrt(_CUT_SQUARED)
+KERNEL_FALLOFF = HALF_LOG2_E * _CUT_SQUARED
+DISC_FALLOFF = HALF_LOG2_E * 0.5 / KERNEL_SIGMA**2  # A disc of radius √½ cell leaves no gaps.
+_RIM = math.exp(-_CUT_SQUARED / 2)
+_HALVINGS_PER_MASS = 1 / (2 * math.pi * math.log(2) * (1 - _RIM * (1 + _CUT_SQUARED / 2)))
+
+
+def kernel_shape(view: VolumeView, lattice: Lattice, u: Real3, extinction: Real) -> Real4:
+    """The filtered footprint's `whitening`, then how often its peak halves the light."""
+    across, down = canvas_gradient(view.lens, u, 0), canvas_gradient(view.lens, u, 1)
+    sharp = footprint(
+        scaled(turned_back(lattice.camera_from_cell, across), KERNEL_SIGMA),
+        scaled(turned_back(lattice.camera_from_cell, down), KERNEL_SIGMA),
+    )
+    filtered = low_passed(sharp, view.lens.low_pass)
+    area = cross(across, down)  # Its length is det J, in pixels² per unit².
+    density = sqrt(dot(area, area) / filtered[3])
+    a, b, c = whitening(filtered)
+    return a, b, c, extinction * density * (lattice.cell_volume * _HALVINGS_PER_MASS)
+
+
+def kernel_paint(
+    view: VolumeView, tables: Table, u: Real3, level: Real, gradient: Real3, ambient: Real
+) -> Real3:
+    """What a kernel blends in. Where pixels take the maximum: its level from 0 to 1, then z."""
+    z = u[2] * view.world_unit
+    if view.takes_maximum:
+        return level * (1.0 / TABLE_SIZE), z, z
+    if view.paints_depth | view.uses_palette:
+        return z, z, z
+    return lit(view, colour_of(tables, level), gradient, ray_through(view.lens, u), ambient)
+
+
+def kernel_alpha(peak: Real, halvings: Real) -> Real:
+    """1 − exp(−τ), at the place where the footprint has halved so many times."""
+    height = maximum(exp2(-minimum(halvings, 64.0)) - _RIM, 0.0)
+    return 1.0 - exp2(-minimum(peak * height, 64.0))
+
+
+def settled(view: VolumeView, tables: Table, blended: Real4) -> Real4:
+    """Premultiplied RGB and alpha, from the blended paint and the transmittance.
+
+    A pixel that is nearly opaque is made wholly so, wherever its blending happened to stop.
+    Where pixels take the maximum, the paint starts at zero and the transmittance is unused.
+    """
+    red, green, blue, clear = blended
+    if view.takes_maximum:
+        if view.paints_depth:
+            return green, green, green, where(red > 0.0, 1.0, 0.0)
+        return from_palette(tables, red)
+    alpha = 1.0 - clear * clamp(clear * (1.0 / view.clear_enough) - 1.0, 0.0, 1.0)
+    if view.uses_palette:
+        return from_palette(tables, alpha)
+    gain = alpha / maximum(1.0 - clear, 1e-9)
+    return red * gain, green * gain, blue * gain, alpha
+
+
+def from_palette(tables: Table, fraction: Real) -> Real4:
+    at = PALETTE + floor(clamp(fraction, 0.0, 1.0) * (PALETTE_SIZE - 1.0) + 0.5)
+    red, green = fetch(tables, at), fetch(tables, at + PALETTE_SIZE)
+    return red, green, fetch(tables, at + 2 * PALETTE_SIZE), fetch(tables, at + 3 * PALETTE_SIZE)

@@ -1,0 +1,45 @@
+"""Ambient occlusion: how much of the sky each part of a volume sees, on a coarse grid."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+_FADE = 0.975  # Per cell: far matter shades less than near matter.
+
+
+@dataclass(frozen=True, eq=False)
+class Ambient:
+    """`shares` is float32 [z, y, x], from 0 to 1, with at least two cells each way."""
+
+    shares: np.ndarray
+    ambient_from_world: np.ndarray
+
+
+def sky_shares(opacity: np.ndarray) -> np.ndarray:
+    """From the opacity of each nearly cubic cell; a flat, open surface gives 1."""
+    clear = (1 - opacity).astype(np.float32)
+    seen = np.zeros_like(clear)
+    for axis, sign in itertools.product(range(3), (1, -1)):
+        _add_light(np.ascontiguousarray(clear.swapaxes(0, axis)[::sign]), seen.swapaxes(0, axis)[::sign])
+    # Kernels lie just inside a surface, so they take the light of the open cells beside them.
+    weight = clear * clear + np.float32(1e-3)
+    shares = _blurred(seen * weight) / _blurred(weight)
+    return np.clip(shares / np.float32(6 * 0.6), 0, 1)
+
+
+def _add_light(clear: np.ndarray, seen: np.ndarray) -> None:
+    """Carry a cone of light through the sheets, spreading as it goes."""
+    shadow = np.zeros((clear.shape[1] + 2, clear.shape[2] + 2), np.float32)
+    for sheet, total in zip(clear, seen, strict=True):
+        rows = shadow[:-2] + shadow[1:-1] + shadow[2:]
+        light = 1 - (rows[:, :-2] + rows[:, 1:-1] + rows[:, 2:]) * np.float32(_FADE / 9)
+        total += light
+        shadow[1:-1, 1:-1] = 1 - light * sheet
+
+
+def _blurred(cells: np.ndarray) -> np.ndarray:
+    cells = np.pad(cells, 1, "edge")
+    cells = cells[:-2] + cells[1:-1] + cells[2:]
+    cells = cells[:, :-2] + cells[:, 1:-1] + cells[:, 2:]
+    return cells[:, :, :-2] + cells[:, :, 1:-1] + cells[:, :, 2:]

@@ -1,0 +1,120 @@
+"""A volume and a look, made ready for any camera."""
+
+import dataclasses
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ewa_cli.maths.lattices import TABLE_SIZE
+from ewa_cli.model.errors import Notice
+from ewa_cli.model.volume import Look, Volume
+from ewa_cli.volumes.ambient import Ambient, sky_shares
+from ewa_cli.volumes.grid import Field, Grid, fold, prepare_field, reduced
+from ewa_cli.volumes.layers import Layer, split_layers
+from ewa_cli.volumes.looks import curves_of, settle
+from ewa_cli.volumes.presets import PRESETS
+from ewa_cli.volumes.survey import survey
+from ewa_cli.volumes.tables import Classes, classify, pack_tables
+
+_AMBIENT_CELLS = 250_000
+_SURFACE_EXTINCTION = 4.0  # Per unit, for the purpose of casting shade.
+
+
+@dataclass(frozen=True, eq=False)
+class Medium:
+    """Attributes:
+    look: with every automatic choice settled.
+    planes: (n, 4) world planes that cut; a point is cut away where its product is positive.
+    tables: as `maths.lattices` lays them out.
+    edge_gradient: in levels per unit.
+    """
+
+    field: Field
+    look: Look
+    classes: Classes
+    layers: list[Layer]
+    tables: np.ndarray
+    planes: np.ndarray
+    edge_gradient: float
+    notices: tuple[Notice, ...]
+    _grids: dict[tuple[int, ...], Grid] = dataclasses.field(default_factory=dict)
+
+    def grid(self, factors: tuple[int, ...]) -> Grid:
+        """The voxels, averaged in boxes of this size; made when first needed, then kept."""
+        if factors not in self._grids:
+            whole = self.field.grid
+            self._grids[factors] = whole if max(factors) == 1 else reduced(whole, factors)
+        return self._grids[factors]
+
+    @property
+    def kernel_count(self) -> int:
+        """About how many voxels are not transparent."""
+        blocks = sum(np.count_nonzero(layer.blocks) for layer in self.layers)
+        return int(min(blocks * self.field.block.prod(), np.prod(self.field.grid.size)))
+
+    def visible_points(self) -> np.ndarray:
+        """(M, 3) world points spread evenly through what is not transparent."""
+        opacity, world_from_cell = self._coarse_opacity
+        k, j, i = np.nonzero(opacity > 0.02 * opacity.max())
+        return np.column_stack([i, j, k, np.ones(len(i))]) @ world_from_cell[:3].T
+
+    @cached_property
+    def ambient(self) -> Ambient:
+        opacity, world_from_cell = self._coarse_opacity
+        return Ambient(sky_shares(opacity), np.linalg.inv(world_from_cell))
+
+    @cached_property
+    def _coarse_opacity(self) -> tuple[np.ndarray, np.ndarray]:
+        """The opacity of nearly cubic cells after the cuts, and the matrix that places them."""
+        size, spacing = np.array(self.field.grid.size), self.field.spacing
+        side = np.cbrt(np.prod(size * spacing) / _AMBIENT_CELLS)
+        side = max(side, (size * spacing).max() / 256, spacing.min())
+        counts = np.maximum(np.rint(size * spacing / side), 2).astype(int)
+        # Two samples each way, classified apart, so that thin shells are not lost.
+        picks = [((np.arange(2 * c) + 0.5) * n / (2 * c)).astype(int) for c, n in zip(counts, size, strict=True)]
+        values = np.stack([self.field.grid.rows[k].take(picks[1], 0).take(picks[0], 1) for k in picks[2]])
+        per_unit = self.classes.extinctions * (_SURFACE_EXTINCTION if self.look.mode == "iso" else 1)
+        opacities = -np.expm1(-per_unit * side / self.field.unit).astype(np.float32) / 8
+        opacity = opacities.take(self.classes.entries(values))
+        for axis in range(3):
+            opacity = fold(opacity, axis, 2, 2, np.add)
+        voxel_from_cell = np.diag([*size / counts, 1])
+        voxel_from_cell[:3, 3] = size / counts / 2 - 0.5
+        world_from_cell = self.field.world_from_voxel @ voxel_from_cell
+        k, j, i = np.ogrid[: counts[2], : counts[1], : counts[0]]
+        for x, y, z, offset in self.planes @ world_from_cell:
+            opacity *= x * i + y * j + z * k + offset < 0
+        return opacity, world_from_cell
+
+
+def prepare_medium(volume: Volume, look: Look) -> Medium:
+    voxels = prepare_field(volume)
+    found = survey(voxels, volume.modality)
+    notices = []
+    preset = PRESETS.get(look.preset) if look.transfer is None else None
+    if preset and preset.hounsfield and not found.is_hounsfield and look.value_range is None:
+        message = (
+            f"the {look.preset} preset is for Hounsfield units, but the values run from "
+            f"{voxels.least:g} to {voxels.most:g}. Give --range, or use --preset auto."
+        )
+        notices.append(Notice("not-hounsfield", message))
+    look = settle(look, voxels, found)
+    classes = classify(voxels, look, curves_of(look, voxels))
+    layers = split_layers(voxels, classes, look.mode)
+    tables = pack_tables(classes, [layer.extinctions for layer in layers])
+    # A step from the background to the object, spread over a sixth of the volume.
+    contrast = (found.threshold - found.background) / voxels.slope * classes.level_scale
+    edge_gradient = max(contrast, 1) * min(0.03, 6 * voxels.unit / voxels.diagonal)
+    return Medium(voxels, look, classes, layers, tables, _planes(look), edge_gradient, (*notices,))
+
+
+def _planes(look: Look) -> np.ndarray:
+    cuts = []
+    if look.crop is not None:
+        low, high = np.sort(np.reshape(look.crop, (2, 3)), 0)
+        cuts += [(low, -normal) for normal in np.eye(3)] + [(high, normal) for normal in np.eye(3)]
+    if look.clip is not None:
+        point, normal = np.reshape(look.clip, (2, 3))
+        cuts.append((point, normal / np.linalg.norm(normal)))
+    return np.reshape([[*normal, -normal @ point] for point, normal in cuts], (-1, 4))

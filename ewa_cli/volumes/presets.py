@@ -1,0 +1,81 @@
+"""The built-in looks and colour maps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ewa_cli.model.choices import Colormap, Preset
+from ewa_cli.model.volume import TransferFunction
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Colours and extinctions by value.
+
+    In Hounsfield units, extinction is per millimetre. Otherwise values run from 0 to 1 over the
+    data's range, and extinction is per diagonal of the volume, so that its units do not matter.
+    """
+
+    colours: dict[float, str]
+    extinctions: dict[float, float]
+    hounsfield: bool = True
+
+
+PRESETS: dict[Preset, Curves] = {
+    "bone": Curves(
+        {140: "#c79a72", 320: "#ecd9b8", 900: "#f8f0dc", 2000: "#ffffff"},
+        {140: 0, 380: 1.3, 2000: 3},
+    ),
+    "soft": Curves(
+        {-520: "#eab49a", -120: "#dd8f72", 60: "#b8453c", 150: "#c9705a", 380: "#f2e6cc", 2000: "#ffffff"},
+        {-520: 0, -440: 0.035, -120: 0.02, 150: 0.04, 380: 1.2, 2000: 3},
+    ),
+    "lung": Curves(
+        {-900: "#6fa8dc", -650: "#9fd0ee", -450: "#f3b6a8", -250: "#e0705f"},
+        {-900: 0, -800: 0.008, -650: 0.02, -500: 0.16, -350: 0.1, -250: 0},
+    ),
+    "vessels": Curves(
+        {110: "#7a0f0c", 200: "#d1281c", 330: "#ee7b45", 520: "#f4e4c4", 1500: "#ffffff"},
+        {110: 0, 220: 0.7, 520: 1.2, 1500: 3},
+    ),
+    "mri": Curves(
+        {0: "#b9795c", 0.2: "#dfb093", 0.55: "#f1dcc6", 1: "#fffaf0"},
+        {0: 0, 0.15: 260, 1: 700},
+        hounsfield=False,
+    ),
+    "cloud": Curves(
+        {0: "#2a55c8", 0.25: "#35b5e0", 0.5: "#e9f0d8", 0.75: "#ffb43c", 1: "#ff5a28"},
+        {0: 0, 0.25: 4, 0.5: 12, 0.75: 45, 1: 120},
+        hounsfield=False,
+    ),
+}
+
+COLORMAPS: dict[Colormap, tuple[str, ...]] = {
+    "grey": ("#000000", "#ffffff"),
+    "bone": ("#000000", "#4d5068", "#a3c0c4", "#ffffff"),
+    "copper": ("#1c0d05", "#8c4f2a", "#e09a5c", "#ffd9a8"),
+    "fire": ("#14020a", "#8f1420", "#f0600f", "#ffc93a", "#ffffe8"),
+    "ice": ("#050a28", "#27499b", "#56a5d8", "#f0fcff"),
+    "ocean": ("#2a1458", "#285f93", "#1fa392", "#7fd556", "#f8ec4a"),
+    "coolwarm": ("#3352c4", "#93b4f5", "#e6e3e0", "#f29c7d", "#b81f2d"),
+    "rainbow": ("#5a32c8", "#2382f0", "#1fcdaa", "#b4e632", "#ffa519", "#e12819"),
+}
+
+
+def preset_curves(name: Preset, diagonal: float) -> TransferFunction:
+    curves = PRESETS[name]
+    values, extinctions = np.array(list(curves.extinctions.items()), float).T
+    # Over so short a length, opacity is as good as linear in extinction.
+    length = 0.1 / extinctions.max()
+    opacities = np.column_stack([values, -np.expm1(-extinctions * length)])
+    unit_distance = length if curves.hounsfield else length * diagonal
+    return TransferFunction(_colour_rows(curves.colours), opacities, unit_distance)
+
+
+def colormap_rows(name: Colormap, low: float, high: float) -> np.ndarray:
+    stops = COLORMAPS[name]
+    return _colour_rows(dict(zip(np.linspace(low, high, len(stops)), stops, strict=True)))
+
+
+def _colour_rows(colours: dict[float, str]) -> np.ndarray:
+    return np.array([[at, *np.divide([*bytes.fromhex(c[1:])], 255)] for at, c in colours.items()])
