@@ -24,6 +24,18 @@ def simulated():
     card.close()
 
 
+@pytest.fixture
+def race_watched(simulated):
+    """A simulated GPU that stops at a race between the threads of a block."""
+    card = SimulatedCard(watch_races=True)
+    try:
+        card.allocate(1)
+    except AssertionError as error:  # Some kernels lay memory out as it does not expect.
+        pytest.skip(f"ThreadSanitizer does not start here: {error}")
+    yield Gpu(card)
+    card.close()
+
+
 @pytest.fixture(scope="session")
 def gpu():
     if find_driver() is None:

@@ -17,10 +17,12 @@ from ewa_cli.devices.gpu.layout import THREADS
 from ewa_cli.devices.gpu.source import OPTIONS, module_source
 from ewa_cli.model.errors import DeviceError
 
-# CuPy makes its cache folder as it is imported, and fails if it cannot write there.
+_OUT_OF_MEMORY = 2  # The same status in CUDA's runtime and in its driver.
+
+# CuPy fails as it is imported unless it finds or can make its cache folder.
 _cache = cache_folder()
 os.environ["CUPY_CACHE_DIR"] = str(_cache or os.curdir)
-if not (_cache and os.access(_cache, os.W_OK)):
+if _cache is None:
     os.environ["CUPY_CACHE_IN_MEMORY"] = "1"
 
 import cupy  # noqa: E402
@@ -58,7 +60,7 @@ class Card:
         return np.frombuffer(memory, dtype, count).reshape(shape)
 
     def upload(self, address: int, array: np.ndarray) -> None:
-        """Copy a contiguous array. A pinned one is read later, so keep it until the work is done."""
+        """Copy a contiguous array. A pinned one is read later, so keep it until then."""
         kind = runtime.memcpyHostToDevice
         with self._in_use():
             runtime.memcpyAsync(address, array.ctypes.data, array.nbytes, kind, self.stream.ptr)
@@ -85,7 +87,11 @@ class Card:
         """Compile CUDA text, which may include the files of `kernels/`."""
         with self._in_use():
             module = cupy.RawModule(code=module_source(text), options=OPTIONS)
-            module.compile()
+            try:
+                module.compile()
+            except OSError:  # The cache lacks the module, and is read-only or full.
+                os.environ["CUPY_CACHE_IN_MEMORY"] = "1"
+                module.compile()
             return module
 
     def kernel(self, module: Any, name: str) -> Any:
@@ -98,7 +104,7 @@ class Card:
             return module.get_global(name).ptr
 
     def launch(self, kernel: Any, blocks: int, argument: ctypes.Structure | ctypes.c_int) -> None:
-        by_value = np.frombuffer(argument, f"V{ctypes.sizeof(argument)}")
+        by_value = np.frombuffer(bytes(argument), f"V{ctypes.sizeof(argument)}")
         with self._in_use(), self.stream:
             kernel((blocks,), (THREADS,), (by_value,))
 
@@ -124,8 +130,7 @@ class Card:
             runtime.setDevice(self.index)
             yield
         except (RuntimeError, OSError, cupy.cuda.compiler.CompileException) as error:
-            # The runtime and the driver give "out of memory" the same number.
-            if getattr(error, "status", None) == runtime.errorMemoryAllocation:
+            if getattr(error, "status", None) == _OUT_OF_MEMORY:
                 raise MemoryError from error
             cause = str(error).strip().partition("\n")[0].rstrip(".")
             raise DeviceError(f"CUDA failed on gpu:{self.index}: {cause}.") from error

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -34,13 +35,13 @@ class Gpu:
         self._program(kind)
 
     def draw(self, subject: Subject, shots: Iterable[Shot]) -> Iterator[np.ndarray]:
-        try:
+        with suppress(MemoryError):  # As the next error's context, it would hold the card's memory.
             yield from Frames(self.card).draw(map(self.store(subject).order, shots))
-        except MemoryError:
-            raise DeviceError(
-                f"this is too large for the free memory of {self.name} ({self.description}). "
-                "It needs a larger card, or --device cpu."
-            ) from None
+            return
+        raise DeviceError(
+            f"this is too large for the free memory of {self.name} ({self.description}). "
+            "It needs a larger card, or --device cpu."
+        )
 
     def store(self, subject: Subject) -> StoredScene:
         """Put a subject on the card, for as long as the result is kept."""

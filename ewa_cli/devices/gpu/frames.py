@@ -84,10 +84,14 @@ class Flight:
         copies = (self._counts, raster.counts), (self.picture, raster.picture)
         self._download = self._card.download(copies)
 
-    def shortfall(self) -> Room | None:
-        """Wait for the frame. If a buffer overflowed, return what the waves asked for."""
+    def counts(self) -> list[Counts]:
+        """Wait for the frame, and return what each wave asked for."""
         self._card.wait(self._download)
-        waves = (Counts * MOST_WAVES).from_buffer_copy(self._counts)
+        return list((Counts * MOST_WAVES).from_buffer_copy(self._counts.data))
+
+    def shortfall(self) -> Room | None:
+        """Wait for the frame. If a buffer overflowed, return the most that a wave asked for."""
+        waves = self.counts()
         asked = Room(
             groups=max(wave.groups for wave in waves),
             splats=max(wave.small_splats + wave.large_splats for wave in waves),
@@ -105,6 +109,7 @@ class Frames:
         self._card = card
         self._shared = Buffers(card)
         self._room = Room(0, 0, 0)
+        self.latest_counts: list[Counts] = []  # Of the frame last yielded, for profiling.
 
     def draw(self, orders: Iterable[Order]) -> Iterator[np.ndarray]:
         flights: deque[Flight] = deque()
@@ -125,6 +130,7 @@ class Frames:
             if max(asked) > _MOST_ROOM:
                 raise MemoryError
             self._start(flights[0], Room(*(int(count * _HEADROOM) for count in asked)))
+        self.latest_counts = flights[0].counts()
         return flights.popleft().picture
 
     def _start(self, flight: Flight, room: Room) -> None:

@@ -16,6 +16,7 @@ MOST_WAVES = 8
 CLUSTER = THREADS  # Neighbouring Gaussians that are culled together.
 BANDS_PER_WORD = 8
 
+Long: TypeAlias = Annotated[int, c_uint64]
 Float4: TypeAlias = Annotated[Any, Element("float32", 4)]
 
 
@@ -36,7 +37,7 @@ class Splat(Record):
     weight: float
     colour: Float3
     most_falloff: float
-    key: c_uint64
+    key: Long
 
 
 @record
@@ -55,7 +56,7 @@ class Pair(Record):
     """A splat in a tile's list, with a bit for each patch that it touches."""
 
     alignment = 16
-    key: c_uint64
+    key: Long
     splat: int
     patches: int
 
@@ -79,11 +80,11 @@ class Chunk(Record):
 class Counts(Record):
     """What a wave asked for, whether or not there was room."""
 
-    groups: c_uint64
-    small_splats: c_uint64
-    large_splats: c_uint64
-    pairs: c_uint64
-    chunks: c_uint64
+    groups: Long
+    small_splats: Long
+    large_splats: Long
+    pairs: Long
+    chunks: Long
 
 
 @record

@@ -1,7 +1,8 @@
 // A graphics card in a process of its own, driven through stdin and stdout by simulator.py.
 //
 // A warp runs as far as it can before the next one starts, and so does a lane, in an order that
-// the host's seed shuffles. A missing barrier then shows as a wrong result.
+// the host's seed shuffles. A missing barrier then shows as a wrong result. With WATCH_RACES,
+// ThreadSanitizer also reports accesses within a block that no barrier orders.
 #include "fibres.hpp"
 
 #include <dlfcn.h>
@@ -17,12 +18,17 @@
 #include <string>
 #include <vector>
 
-// The sanitizer knows nothing of these stacks, so it stays out of the switches between them.
+#ifdef WATCH_RACES
+#include <sanitizer/tsan_interface.h>
+#define TELL_SANITIZER(call) __tsan_##call
+#else
+#define TELL_SANITIZER(call)
+#endif
+
+// AddressSanitizer knows nothing of these stacks, so it stays out of the switches between them.
 #define UNWATCHED __attribute__((no_sanitize("address"), noipa))
 
 namespace simulator {
-
-int thread, block, blocks;
 
 namespace {
 
@@ -34,6 +40,8 @@ struct Fibre {
   void* jump[5];
   Stop stop;
   int value, source, result;
+  void* identity;
+  unsigned block_barriers, warp_barriers;  // How many it has passed.
 };
 
 struct Registry {
@@ -41,8 +49,11 @@ struct Registry {
   std::map<std::string, void*> constants;
 };
 
+int thread, block, blocks;
 Fibre fibres[THREAD_COUNT];
-void* scheduler[5];
+Fibre scheduler;
+// Addresses that stand for meetings. A barrier has two in turn, as fibres leave it one by one.
+char block_start, block_end, block_barrier[2], warp_barrier[WARPS][2];
 std::function<void()> work;
 std::string running;
 
@@ -66,11 +77,27 @@ UNWATCHED void pass(void** from, void** to) {
 int stop_at(Stop stop, int value = 0, int source = 0) {
   Fibre& fibre = fibres[thread];
   fibre.stop = stop, fibre.value = value, fibre.source = source;
-  pass(fibre.jump, scheduler);
+  [[maybe_unused]] char *arrival = nullptr, *departure = nullptr;
+  if (stop == Stop::ENDED) {
+    arrival = &block_end, departure = &block_start;
+  } else if (stop == Stop::SYNC_BLOCK) {
+    arrival = departure = &block_barrier[fibre.block_barriers++ % 2];
+  } else if (stop == Stop::SYNC_WARP) {
+    arrival = departure = &warp_barrier[thread / WARP][fibre.warp_barriers++ % 2];
+  }
+  if (arrival) TELL_SANITIZER(release(arrival));
+  TELL_SANITIZER(switch_to_fiber(scheduler.identity, __tsan_switch_to_fiber_no_sync));
+  pass(fibre.jump, scheduler.jump);
+  TELL_SANITIZER(switch_to_fiber(fibre.identity, __tsan_switch_to_fiber_no_sync));
+  if (departure) TELL_SANITIZER(acquire(departure));
   return fibre.result;
 }
 
 void live() {
+#ifdef WATCH_RACES
+  scheduler.identity = __tsan_get_current_fiber();
+  __tsan_switch_to_fiber(fibres[thread].identity = __tsan_create_fiber(0), 0);
+#endif
   for (;;) stop_at(Stop::ENDED), work();
 }
 
@@ -80,7 +107,7 @@ UNWATCHED void start_fibre() {
   context.uc_stack.ss_sp = malloc(STACK_BYTES);
   context.uc_stack.ss_size = STACK_BYTES;
   makecontext(&context, live, 0);
-  if (!__builtin_setjmp(scheduler)) setcontext(&context);
+  if (!__builtin_setjmp(scheduler.jump)) setcontext(&context);
 }
 
 unsigned lanes_holding(const Fibre* lanes, int value) {
@@ -95,7 +122,7 @@ Stop run_warp(int warp, const std::vector<int>& lane_order) {
   for (;;) {
     for (int lane : lane_order) {
       thread = warp * WARP + lane;
-      pass(scheduler, lanes[lane].jump);
+      pass(scheduler.jump, lanes[lane].jump);
     }
     const Stop stop = lanes[0].stop;
     const unsigned votes = lanes_holding(lanes, 1);
@@ -118,10 +145,12 @@ std::vector<int> shuffled(int count, std::mt19937& random) {
 
 void run_block(std::mt19937& random) {
   const std::vector<int> lane_order = shuffled(WARP, random), warp_order = shuffled(WARPS, random);
+  TELL_SANITIZER(release(&block_start));
   for (int ended = 0; ended == 0;) {
     for (int warp : warp_order) ended += run_warp(warp, lane_order) == Stop::ENDED;
     require(ended == 0 || ended == WARPS, "the warps of a block did not meet");
   }
+  TELL_SANITIZER(acquire(&block_end));
 }
 
 void launch(size_t seed) {
@@ -179,6 +208,10 @@ bool add_constant(const char* module, const char* name, void* address) {
 }  // namespace simulator
 
 using namespace simulator;
+
+int thread_index() { return thread; }
+int block_index() { return block; }
+int block_count() { return blocks; }
 
 void sync_block() { stop_at(Stop::SYNC_BLOCK); }
 void sync_warp() { stop_at(Stop::SYNC_WARP); }

@@ -8,8 +8,6 @@ namespace simulator {
 
 using Long = unsigned long long;
 
-extern int thread, block, blocks;
-
 using Kernel = std::function<void(const void* argument)>;
 bool add_kernel(const char* module, const char* name, Kernel kernel, size_t argument_size);
 bool add_constant(const char* module, const char* name, void* address);
@@ -36,9 +34,9 @@ bool add_kernel(const char* module, const char* name, void (*kernel)(Argument)) 
 
 using simulator::Long;
 
-inline int thread_index() { return simulator::thread; }
-inline int block_index() { return simulator::block; }
-inline int block_count() { return simulator::blocks; }
+int thread_index();
+int block_index();
+int block_count();
 
 void sync_block();
 void sync_warp();

@@ -26,9 +26,18 @@ _HERE = Path(__file__).parent
 _BUILT = _HERE.parents[2] / "build" / "simulator"
 _FLAGS = f"""
     -std=c++17 -O2 -g1 -Werror=float-conversion -fno-strict-aliasing -DTHREAD_COUNT={THREADS}
-    -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-    -fno-sanitize=null,pointer-overflow,object-size,vptr --param=asan-stack=0 -fcf-protection=none
+    -fcf-protection=none
 """.split()
+_WATCH_MEMORY = [
+    "-fsanitize=address,undefined,float-cast-overflow",
+    "-fno-sanitize-recover=all",
+    "-fno-sanitize=null,pointer-overflow,object-size,vptr",
+    "--param=asan-stack=0",
+]
+_SETTINGS = {
+    "ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=32",
+    "TSAN_OPTIONS": "halt_on_error=1",
+}
 
 
 def _built(source, *flags):
@@ -66,18 +75,21 @@ class SimulatedCard:
     model = "simulated"
     processors = 1
 
-    def __init__(self, memory=2**31):
+    def __init__(self, memory=2**31, watch_races=False):
         self.memory, self.used = memory, 0
         self.allocations = self.recordings = self.replays = 0
         self._seeds = itertools.count()
         self._queue, self._freed = deque(), deque()
         self._pinned = weakref.WeakValueDictionary()
-        program = _built((_HERE / "fibres.cpp").read_text("utf-8"), "-rdynamic", "-ldl")
+        self._watch = ["-fsanitize=thread"] if watch_races else _WATCH_MEMORY
+        # The scheduler's own accesses are no races, so it links ThreadSanitizer and no more.
+        watch = ["-DWATCH_RACES", "-ltsan"] if watch_races else _WATCH_MEMORY
+        program = _built((_HERE / "fibres.cpp").read_text("utf-8"), *watch, "-rdynamic", "-ldl")
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [_BUILT / program],
             cwd=_BUILT,
-            env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0:quarantine_size_mb=32"},
+            env=os.environ | _SETTINGS,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -125,7 +137,7 @@ class SimulatedCard:
             self._queue.popleft()()
 
     def load(self, text):
-        module = _built(_module_text(text), "-shared", "-fPIC")
+        module = _built(_module_text(text), *self._watch, "-shared", "-fPIC")
         self._send(f"load 0 {module}")
         return module
 
