@@ -87,7 +87,7 @@ def _plan(job: Job, source: Source, destination: Destination, records: list[Reco
         for task in tasks:
             with task.record.catching():
                 skip_finished(task)
-    check_outputs(tasks, destination)
+    check_outputs(tasks)
     return tasks
 
 
@@ -119,14 +119,14 @@ def _run(job: Job, source: Source, destination: Destination, tasks: list[Task]) 
 
 def _run_task(studio: Studio, task: Task, reader: "_Reader", started: float) -> None:
     record = task.record
-    record.device = studio.device.name
-    with record.catching():
+    with record.catching(), record.adopting_warnings("device-fallback"):
         if not reader.is_ready:
             studio.outbox.drain()
         loaded = reader.take()
         record.gaussians = loaded.gaussians
         record.warn(task.itinerary.notices + loaded.notices)
         Production(studio, task, loaded).run()
+    record.device = studio.device.name
     studio.advance(len(task.frames) - len(record.render_ms))
 
     def close() -> None:

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 from ewa_cli.model.errors import OutputError
 
@@ -40,13 +40,18 @@ def printable(text: str) -> str:
 
 def emit(line: str) -> None:
     """Print to stdout, with a path's bytes as the file system has them."""
+    with _above_bar(), stdout() as stream:
+        stream.write(os.fsencode(line) + b"\n")
+
+
+@contextmanager
+def stdout() -> Iterator[BinaryIO]:
     try:
-        with _above_bar():
-            sys.stdout.buffer.write(os.fsencode(line) + b"\n")
-            sys.stdout.buffer.flush()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Say so only once.
-        raise OutputError(f"cannot write to stdout: {error.strerror}.") from None
+        raise OutputError(f"cannot write stdout: {str(error.strerror).lower()}.") from None
 
 
 @contextmanager

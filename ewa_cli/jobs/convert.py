@@ -6,9 +6,9 @@ from ewa_cli.formats.pictures.atomic import check_writable, drafting
 from ewa_cli.formats.scenes import scene_format
 from ewa_cli.formats.scenes.ply_writer import write_ply
 from ewa_cli.jobs.clashes import check_inputs_kept
-from ewa_cli.jobs.console import emit
+from ewa_cli.jobs.console import emit, log
 from ewa_cli.jobs.contradictions import check_options
-from ewa_cli.jobs.flags import changed, flag
+from ewa_cli.jobs.flags import as_flags, changed, flag
 from ewa_cli.jobs.options import SceneOptions, VolumeOptions
 from ewa_cli.jobs.report import Record
 from ewa_cli.jobs.scenes import SceneSource
@@ -51,5 +51,6 @@ def _from_volume(path: Path, options: VolumeOptions, record: Record) -> Gaussian
 
     loaded = VolumeSource(options).load(path, needs_stage=False)
     record.warn(loaded.notices)
+    log.debug("%s: %s", path, as_flags(loaded.choices))
     assert isinstance(loaded.subject, Medium)
     return to_gaussians(loaded.subject)

@@ -36,6 +36,11 @@ class Destination:
                 f"{width}x{height} is too large: a side of a {kind.name} file has at most "
                 f"{kind.max_side:,} pixels. Give a smaller --size."
             )
+        if width * height > kind.max_pixels:
+            raise UsageError(
+                f"{width}x{height} is too large: a {kind.name} file has at most "
+                f"{kind.max_pixels:,} pixels. Give a smaller --size, or write .png."
+            )
         if kind.needs_even_sides and (width % 2 or height % 2):
             raise UsageError(
                 f"{kind.name} needs even sides, and {width}x{height} has an odd one. "

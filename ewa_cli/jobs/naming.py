@@ -10,7 +10,8 @@ from ewa_cli.formats.pictures.kinds import PNG, Kind
 from ewa_cli.model.errors import UsageError
 
 FIELDS = ("name", "path", "frame", "camera")
-_TOKEN = re.compile(r"\{\{|\}\}|\{([^{}]*)\}")
+# Braces around anything but a word, such as a GUID, are only text.
+_TOKEN = re.compile(r"\{\{|\}\}|\{([A-Za-z_]*(?::[^{}]*)?)\}")
 _SEPARATORS = ("/", os.sep)
 
 

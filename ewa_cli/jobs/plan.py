@@ -79,14 +79,12 @@ def skip_finished(task: Task) -> None:
     )
 
 
-def check_outputs(tasks: list[Task], destination: Destination) -> None:
+def check_outputs(tasks: list[Task]) -> None:
     """Fail the inputs whose outputs cannot be written, at the cost of one probe per folder."""
     writable: set[Path] = set()
     for task in tasks:
         with task.record.catching():
             for path in task.outputs:
-                if destination.pictures is None and path in (task.video, *task.pictures.values()):
-                    path = path.with_suffix(".new")  # Whatever has this name is left alone.
                 if path.parent not in writable or path.exists():
                     check_writable(path)
                     writable.add(path.parent)

@@ -1,6 +1,5 @@
 """Draw the frames of one input and send each to its file."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import closing
@@ -11,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 from ewa_cli.devices.interface import Device
-from ewa_cli.formats.pictures.atomic import drafting, writing
+from ewa_cli.formats.pictures.atomic import drafting
 from ewa_cli.formats.pictures.kinds import Kind
 from ewa_cli.formats.pictures.stills import write_still
 from ewa_cli.jobs.background import Outbox
-from ewa_cli.jobs.console import emit, log
+from ewa_cli.jobs.console import emit, log, stdout
 from ewa_cli.jobs.destination import Destination
 from ewa_cli.jobs.exposure import expose, in_bands, is_empty
 from ewa_cli.jobs.flags import as_flags, changed
@@ -114,9 +113,8 @@ class Production:
     def _save_still(self, path: Path, kind: Kind, height: int, bands: Iterable[np.ndarray]) -> Path:
         is_picture = kind is self._destination.kind
         if self._destination.is_stdout and is_picture:
-            with writing("stdout"):
-                write_still(sys.stdout.buffer, kind, bands, height)
-                sys.stdout.buffer.flush()
+            with stdout() as stream:
+                write_still(stream, kind, bands, height)
             return path
         may_replace = bool(self._destination.pictures) or not is_picture
         with drafting(path, may_replace) as draft, draft.path.open("wb") as stream:

@@ -1,6 +1,7 @@
 """What became of each input: its messages, its line of `--stats`, and the summary."""
 
 import json
+import logging
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -46,6 +47,22 @@ class Record:
             yield
         except Exception as error:
             self.fail(explain(error))
+
+    @contextmanager
+    def adopting_warnings(self, code: str) -> Iterator[None]:
+        """Give what lower layers log meanwhile this input's name, and a place in its statistics."""
+
+        def adopt(entry: logging.LogRecord) -> bool:
+            is_foreign = entry.levelno == logging.WARNING and entry.funcName != "warn"
+            if is_foreign:
+                self.warn([Notice(code, entry.getMessage())])
+            return not is_foreign
+
+        log.addFilter(adopt)
+        try:
+            yield
+        finally:
+            log.removeFilter(adopt)
 
     def close(self) -> None:
         if self.error:

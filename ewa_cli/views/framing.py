@@ -106,8 +106,8 @@ class _Fit:
         """The point on the subject's axis that leaves as much room above as below."""
         stage = self.stage
         axes = np.array([stage.up, stage.front, np.cross(stage.up, stage.front)])
-        along = stage.centres @ axes.T
-        middle = (along.min(axis=0) + along.max(axis=0)) / 2 @ axes
+        along = axes @ stage.centres.T
+        middle = (along.min(axis=1) + along.max(axis=1)) / 2 @ axes
         above, below, _ = self._clearances(middle, elevation, _FILL)
         if abs(math.cos(elevation)) < 0.1 or stage.is_confined:
             return middle

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Stage:
     """A subject, as spheres to keep in frame, and the way to look at it.
 
     Attributes:
-        centres, radii: (M, 3) and (M,) float64, with M > 0.
+        centres, radii: (M, 3) and (M,) float64, with M > 0. Column-major is much quicker.
         up, front: perpendicular unit vectors. The subject faces `front`.
         fov, elevation, azimuth: in degrees, for the view that no option changes.
         reach: the camera stays this close, so as not to leave the room or the garden.
@@ -42,7 +43,7 @@ class Stage:
     azimuth: float = 0.0
     anatomical: bool = False
 
-    @property
+    @cached_property
     def radius(self) -> float:
         return float(np.linalg.norm(np.ptp(self.centres, axis=0)) / 2 + self.radii.max()) or 1.0
 
@@ -55,11 +56,9 @@ class Stage:
 def volume_stage(points: np.ndarray, pitch: float, up: Triple | None, oriented: bool) -> Stage:
     """Face the points that outline a volume, each the centre of a voxel `pitch` wide."""
     axis = unit(up or SUPERIOR)
-    radii = np.full(len(points), pitch / 2)
-    stage = Stage(
-        points.astype(float), radii, axis, usual_front(axis), VOLUME_FOV, VOLUME_ELEVATION
-    )
-    return replace(stage, anatomical=oriented)
+    centres, radii = np.asfortranarray(points, float), np.full(len(points), pitch / 2)
+    front = usual_front(axis)
+    return Stage(centres, radii, axis, front, VOLUME_FOV, VOLUME_ELEVATION, anatomical=oriented)
 
 
 def scene_stage(
@@ -72,7 +71,8 @@ def scene_stage(
     points, radii = sample(gaussians)
     kept, reach = find_subject(points, axis, may_be_surrounded=not cropped)
     front = usual_front(axis)
-    stage = Stage(points[kept], radii[kept], axis, front, SCENE_FOV, SCENE_ELEVATION, reach)
+    centres = np.asfortranarray(points[kept])
+    stage = Stage(centres, radii[kept], axis, front, SCENE_FOV, SCENE_ELEVATION, reach)
     if stage.is_confined:
         stage = replace(stage, elevation=_OVER_CLUTTER)
     return _as_photographed(stage, points, photos) if photos and not cropped else _broadside(stage)
@@ -86,7 +86,7 @@ def _broadside(stage: Stage) -> Stage:
     offsets = stage.centres - stage.centres.mean(axis=0)
     heights = offsets @ stage.up
     if heights.any():  # A subject that leans is no wider for it.
-        offsets -= np.outer(heights, heights @ offsets / (heights @ heights))
+        offsets -= np.outer(heights @ offsets / (heights @ heights), heights).T
     depths, across = offsets @ stage.front, offsets @ np.cross(stage.up, stage.front)
     if depths.std() <= 1.2 * across.std():
         return stage

@@ -24,9 +24,9 @@ def sample(gaussians: Gaussians) -> tuple[np.ndarray, np.ndarray]:
         rows = np.sort((rows * _GOLDEN_RATIO % 1 * count).astype(np.intp))
     opacities = gaussians.opacities[rows]
     rows = rows[opacities >= 0.2 * _quantile(opacities, 0.9)]
-    radii = 2.5 * gaussians.scales[rows].max(axis=1).astype(float)
+    radii = 2.5 * np.asfortranarray(gaussians.scales[rows]).max(axis=1).astype(float)
     radii = np.minimum(radii, _quantile(radii, 0.8))  # The widest are haze, or needles.
-    return gaussians.positions[rows] + gaussians.origin, radii
+    return np.asfortranarray(gaussians.positions[rows]) + gaussians.origin, radii
 
 
 def find_subject(
@@ -39,7 +39,7 @@ def find_subject(
     if len(points) < _FEW or spread == 0:
         return everything, math.inf
     if may_be_surrounded:
-        for middle in (centre, _densest(points, spread / 8)):
+        for middle in (centre, _densest(points[::4], spread / 8)):
             if found := _within_surroundings(points - middle, up):
                 core, reach = found
                 core[core] = find_subject(points[core], up, may_be_surrounded=False)[0]
@@ -61,10 +61,12 @@ def _within_surroundings(offsets: np.ndarray, up: np.ndarray) -> tuple[np.ndarra
     distances = np.linalg.norm(offsets, axis=1)
     ordered = np.sort(distances)
     radius = _core_of_room(ordered) or _core_of_garden(ordered)
+    if radius == 0:
+        return None
     front = usual_front(up)
     ahead, aside = offsets @ front, offsets @ np.cross(up, front)
     around = np.hypot(ahead, aside) > 1.5 * radius
-    if radius == 0 or around.mean() < 0.04:
+    if around.mean() < 0.04:
         return None
     sectors = np.histogram(np.arctan2(ahead, aside)[around], _SECTORS, (-math.pi, math.pi))[0]
     if np.mean(sectors > 0.1 * sectors.mean()) < 0.7:
@@ -77,13 +79,14 @@ def _within_surroundings(offsets: np.ndarray, up: np.ndarray) -> tuple[np.ndarra
 
 def _core_of_room(distances: np.ndarray) -> float:
     """The radius of a ball with a nearly empty shell around it, or 0. The distances ascend."""
-    inside = np.arange(len(distances) // 25, int(0.92 * len(distances)))
+    count = len(distances)
+    inside = np.arange(count // 25, int(0.92 * count), 1 + count // 500)
     within_twice = np.searchsorted(distances, 2 * distances[inside], "right")
-    clear = inside[(within_twice < 1.15 * inside) & (within_twice < 0.94 * len(distances))]
+    clear = inside[(within_twice < 1.15 * inside) & (within_twice < 0.94 * count)]
     if not len(clear):
         return 0.0
     # Thin parts of the subject may reach into the shell: follow them to where they end.
-    onward = distances[clear[0] : int(0.96 * len(distances))]
+    onward = distances[clear[0] : int(0.96 * count)]
     gaps = np.flatnonzero(onward[1:] > 1.3 * onward[:-1])
     return float(onward[gaps[0]] if len(gaps) else 1.25 * onward[0])
 
@@ -103,8 +106,8 @@ def _core_of_garden(distances: np.ndarray) -> float:
 def _crowding(points: np.ndarray, cell: float) -> np.ndarray:
     """How many points share each point's cell of a grid."""
     cells = np.clip(points / cell, -1e5, 1e5).round().astype(np.int64) @ [1, 1 << 20, 1 << 40]
-    ordered = np.sort(cells)
-    return np.searchsorted(ordered, cells, "right") - np.searchsorted(ordered, cells, "left")
+    _, cell_of_point, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    return counts[cell_of_point]
 
 
 def _densest(points: np.ndarray, cell: float) -> np.ndarray:

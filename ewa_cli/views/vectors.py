@@ -14,7 +14,7 @@ def unit(vector: Vector) -> np.ndarray:
 
 def level(vector: np.ndarray, up: np.ndarray) -> np.ndarray:
     """The part of a vector, or of each row, that is perpendicular to `up`."""
-    return vector - np.multiply.outer(vector @ up, up)
+    return vector - np.multiply.outer(up, vector @ up).T
 
 
 def turn(axis: np.ndarray, degrees: float) -> np.ndarray:

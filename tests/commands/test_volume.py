@@ -59,7 +59,7 @@ def test_a_raw_file_is_described_by_flags(ewa):
         "--preset cloud",
         "--tf tf.json",
         "--range 150,900",
-        "--colormap ice",
+        "--colormap Gray",
         "--opacity 0.05",
         "--mode mip",
         "--mode xray",

@@ -1,3 +1,4 @@
+import logging
 import os
 import re
 import shlex
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from ewa_cli.devices.cpu.device import Cpu
 from ewa_cli.model.errors import DeviceError
 from tests.commands.program import PROGRAM, SMALL, files, posix, save_scene, stats
 from tests.formats.pictures.decoding import decode
@@ -46,6 +48,21 @@ def test_a_missing_device_fails_once_and_for_every_input(ewa, monkeypatch):
 
     assert result.errors == ["ewa: error: there is no GPU."]
     assert [line["status"] for line in stats()] == ["failed", "failed"]
+
+
+def test_a_devices_warning_names_its_input(ewa, monkeypatch):
+    draw = Cpu.draw
+
+    def warn_and_draw(*arguments):
+        logging.getLogger("ewa").warning("using the CPU: %s", "no room.")
+        return draw(*arguments)
+
+    monkeypatch.setattr(Cpu, "draw", warn_and_draw)
+
+    result = ewa("render scene.ply --up -y --stats stats.jsonl -q", SMALL)
+
+    assert result.stderr == "ewa: warning: scene.ply: using the CPU: no room.\n"
+    assert stats()[0]["warnings"] == ["device-fallback"]
 
 
 def test_discard_times_every_frame_and_writes_no_picture(ewa):
@@ -93,6 +110,10 @@ def test_a_name_is_only_text(ewa, name, suffix):
 
     assert result.paths == [f"{name}.{suffix}"]
     assert Path(*result.paths).stat().st_size
+
+
+def test_braces_that_are_no_field_are_kept(ewa):
+    assert ewa("render scene.ply -o {3F2-A}{{name}}.png", SMALL).paths == ["{3F2-A}{name}.png"]
 
 
 @posix

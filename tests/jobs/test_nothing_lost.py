@@ -110,7 +110,9 @@ def test_a_disk_that_takes_no_more(start, command):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_disk_behind_stdout(start):
     with Path("/dev/full").open("wb") as full:
-        process = start("render scene.ply --size 8 -o -", stdout=full)
+        process = start(
+            "render scene.ply --size 8 -o -", stdout=full, env=os.environ | {"PYTHONUNBUFFERED": ""}
+        )
 
     stderr = process.communicate()[1]
     assert process.returncode == 1

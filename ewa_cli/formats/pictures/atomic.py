@@ -26,7 +26,7 @@ def drafting(path: Path, replace: bool = True) -> Iterator[Draft]:
 
     Without `replace`, an existing `ct.mp4` is kept and the new file becomes `ct-2.mp4`.
     """
-    with writing(path):
+    with _writing(path):
         if replace and _is_stream(path):
             yield Draft(path, path)
             return
@@ -49,7 +49,7 @@ def drafting(path: Path, replace: bool = True) -> Iterator[Draft]:
 
 def check_writable(path: Path) -> None:
     """Fail now if writing `path` would fail later. Leaves nothing behind."""
-    with writing(path):
+    with _writing(path):
         if _is_stream(path):
             return
         folder = next(parent for parent in Path(os.path.realpath(path)).parents if parent.exists())
@@ -58,7 +58,7 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def writing(path: Path | str) -> Iterator[None]:
+def _writing(path: Path) -> Iterator[None]:
     """Turn a failure of the file system into one line."""
     try:
         yield

@@ -22,6 +22,7 @@ class Kind:
     transparent: Pixels | None = Pixels.RGBA
     max_side: int = MAX_PICTURE_SIDE
     max_fps: float | None = None
+    max_pixels: int = MAX_PICTURE_SIDE**2
 
     @property
     def is_video(self) -> bool:
@@ -34,7 +35,7 @@ class Kind:
 
 PNG = Kind("PNG")
 JPEG = Kind("JPEG", transparent=None)
-WEBP = Kind("WebP", max_side=16_383)
+WEBP = Kind("WebP", max_side=16_383, max_pixels=8192**2)  # Past that, libwebp may give up.
 TIFF = Kind("TIFF")
 NPY = Kind("NumPy", Pixels.FLOAT, Pixels.FLOAT)
 MP4 = Kind("MP4", Pixels.YUV, None, MAX_VIDEO_SIDE, max_fps=1000)

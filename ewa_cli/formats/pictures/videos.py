@@ -88,7 +88,7 @@ def _codec_flags(video: Video) -> list[str]:
         planes = "yuva420p" if video.pixels is Pixels.RGBA else "yuv420p"
         return (
             f"-vf {_TO_BT709},format={planes},{_BT709_TAGS} -c:v libvpx-vp9 -crf 18 -b:v 0 "
-            "-deadline realtime -cpu-used 7 -row-mt 1 -f webm"
+            "-deadline realtime -cpu-used 7 -lag-in-frames 0 -row-mt 1 -f webm"
         ).split()
     # The devices average the chroma of 2x2 pixels, which puts it at their centre.
     return (
