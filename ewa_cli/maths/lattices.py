@@ -10,6 +10,7 @@ from ewa_cli.maths.projection import Lens
 from ewa_cli.maths.records import Affine, Element, Float3, Int3, Record, record
 
 BRICK = 8
+PEAK_STEPS = 255  # The ranks by which bricks are ordered and culled for a maximum.
 MOST_PLANES = 7  # A crop box and a clip.
 
 # One array of floats holds all the look-up tables.

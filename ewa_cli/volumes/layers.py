@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ewa_cli.maths.lattices import PEAK_STEPS
 from ewa_cli.volumes.grid import Field, fold
 from ewa_cli.volumes.tables import Classes
 
-PEAK_STEPS = 255
 _FAINT_DEPTH = 24  # Matter is faint up to this optical depth along the volume's diagonal.
 _LEAST_FAINT_SHARE = 0.3  # Of the dense blocks' number. Fewer do not repay a second lattice.
 _ROW_PADDING = 16

@@ -1,14 +1,20 @@
 """The CPU device."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from ewa_cli.devices.cpu.machine_code import kernel, processor
 from ewa_cli.devices.cpu.scenes import SceneRenderer
 from ewa_cli.devices.cpu.threads import Workers, usable_cores
+from ewa_cli.devices.cpu.volumes import VolumeRenderer
+from ewa_cli.devices.interface import Subject
 from ewa_cli.model.gaussians import Scene
 from ewa_cli.model.shot import Shot
+from ewa_cli.volumes.medium import Medium
+
+_RENDERERS: dict[type[Subject], Any] = {Scene: SceneRenderer, Medium: VolumeRenderer}
 
 
 class Cpu:
@@ -21,9 +27,9 @@ class Cpu:
     def description(self) -> str:
         return f"{processor()[0]}, {self._workers.count} threads"
 
-    def warm_up(self, kind: type) -> None:
-        for module in (*SceneRenderer.KERNELS, "resample"):
+    def warm_up(self, kind: type[Subject]) -> None:
+        for module in (*_RENDERERS[kind].KERNELS, "resample"):
             kernel(module)
 
-    def draw(self, subject: Scene, shots: Iterable[Shot]) -> Iterator[np.ndarray]:
-        return map(SceneRenderer(subject, self._workers).draw, shots)
+    def draw(self, subject: Subject, shots: Iterable[Shot]) -> Iterator[np.ndarray]:
+        return map(_RENDERERS[type(subject)](subject, self._workers).draw, shots)

@@ -1,7 +1,10 @@
 """The sizes and job records on which the CPU's host code and its kernels agree."""
 
+from typing import Annotated, Any, TypeAlias
+
+from ewa_cli.maths.lattices import Lattice, VolumeView
 from ewa_cli.maths.pixels import Finish
-from ewa_cli.maths.records import Bytes, Floats, Ints, Longs, Record, record
+from ewa_cli.maths.records import Bytes, Element, Floats, Ints, Longs, Record, record
 from ewa_cli.maths.splats import SceneView
 
 LANES = 16
@@ -9,6 +12,9 @@ TILE = 64  # Pixels each way: 16×16 blocks of 4×4 pixels, and a block is one v
 TILE_AREA = TILE * TILE
 ON_CANVAS = -1  # A `Finish.pixels` that keeps four planes of floats, for resampling.
 SPLAT_FLOATS = 8  # x, y, the whitening's a, b, c, red|green, blue|log opacity, camera z.
+KERNEL_WORDS = 16
+CUBE_WORDS = 8
+SLAB = 16  # Buckets of distance in each slab, which is about one kernel thick.
 SCRATCH_BYTES = 1 << 20  # For each worker; no kernel needs more, apart from its own buffers.
 
 
@@ -92,4 +98,47 @@ class ResampleJob(Record):
     column_weights: Floats
     first_rows: Ints
     row_weights: Floats
+    output: Output
+
+
+@record
+class Source(Record):
+    """A lattice, with the voxels and peaks that it reads."""
+
+    lattice: Lattice
+    voxels: Bytes
+    voxel_type: int  # An index of `volumes.grid.VOXEL_TYPES`.
+    row_length: int
+    peaks: Bytes
+    levels: Ints
+    root_level: int  # A cube of level n is 2ⁿ bricks wide.
+    reach: float  # No kernel reaches more pixels than this; over z, in perspective.
+
+
+Sources: TypeAlias = Annotated[Any, Element(Source)]
+
+
+@record
+class VolumeJob(Record):
+    """Make and blend the kernels of each tile. A task is a tile.
+
+    Attributes:
+        queues: for each worker, `queue_words`: room for `capacity` kernels, their free list and
+            as many cubes, then the heads of each bucket's kernels and of each slab's cubes.
+        overflowed: set if a tile had more kernels or cubes waiting than that.
+    """
+
+    scratch: Bytes
+    camera: VolumeView
+    sources: Sources
+    source_count: int
+    tables: Floats
+    ambient: Floats
+    nearest: float
+    buckets_per_unit: float
+    slab_count: int
+    queues: Ints
+    queue_words: int
+    capacity: int
+    overflowed: Longs
     output: Output

@@ -250,6 +250,11 @@ def lowest_bit(builder: Any, bits: Code) -> Code:
     return builder.cttz(bits, ir.IntType(1)(1))
 
 
+@operation(types.int32, INTS)
+def largest(builder: Any, x: Code) -> Code:
+    return call(builder, f"llvm.vector.reduce.smax.v{LANES}i32", I32, x)
+
+
 @operation(None, None, MASK)
 def compressed(builder: Any, x: Code, mask: Code) -> Code:
     """The lanes that the mask keeps, moved to the front."""

@@ -1,0 +1,183 @@
+"""Make a brick's kernels: classify its cells, then light, project and queue those that show."""
+
+from ewa_cli.devices.cpu.kernels.compiler import inlined
+from ewa_cli.devices.cpu.kernels.coverage import may_be_open, pixel_span
+from ewa_cli.devices.cpu.kernels.lanes import (
+    as_floats,
+    bit_count,
+    compressed,
+    from_bits,
+    lane_numbers,
+    largest,
+    lowest_bit,
+    mask_bits,
+    truncated,
+)
+from ewa_cli.devices.cpu.kernels.memory import load, store, store_columns, view_as
+from ewa_cli.devices.cpu.kernels.queues import (
+    BRICK_CELLS,
+    BRICK_WORK,
+    BUCKET,
+    FLOORS,
+    FREE_COUNT,
+    LAST_SLAB,
+    LEFT,
+    NEXT_KERNEL,
+    OPEN_ROWS,
+    PIXEL_ROW,
+    SLAB_NOW,
+    SOURCE,
+    SPILL,
+    TOP,
+    Tile,
+    free_list,
+    kernel_heads,
+)
+from ewa_cli.devices.cpu.kernels.sampling import (
+    ROW_PAIRS,
+    SAMPLING_WORDS,
+    sample_cells,
+    sample_sheets,
+)
+from ewa_cli.devices.cpu.layout import KERNEL_WORDS, LANES, SLAB, TILE, Source, VolumeJob
+from ewa_cli.maths.cells import (
+    cut,
+    gradient_factor,
+    level_of,
+    level_spread,
+    mean_extinction,
+    share_in_box,
+    share_in_shell,
+)
+from ewa_cli.maths.kernels import DISC_FALLOFF, KERNEL_FALLOFF, kernel_paint, kernel_shape
+from ewa_cli.maths.lattices import BRICK, STUDIO_LIGHT, TABLE_SIZE, Lattice
+from ewa_cli.maths.primitives import Mask, Real, Real3, fetch, maximum, where
+from ewa_cli.maths.projection import on_canvas, reach
+from ewa_cli.maths.records import Floats, Ints
+from ewa_cli.maths.shading import ambient_at, trilinear
+from ewa_cli.maths.vectors import clamp, moved, turned
+
+# The cells that show are stored field by field: place in the brick, level, gradient, extinction.
+_FIELD = BRICK_CELLS + LANES
+_CELLS = BRICK_WORK + SAMPLING_WORDS
+_CORNERS = _CELLS + 6 * _FIELD
+
+
+@inlined
+def make_kernels(job: VolumeJob, tile: Tile, brick: Ints) -> None:
+    source, scratch = job.sources + brick[SOURCE], view_as(tile[0], "float32")
+    sample_sheets(source, brick, scratch + BRICK_WORK)
+    count = _classify_cells(job, source, tile[0], brick)
+    if count and job.camera.light == STUDIO_LIGHT:
+        lane = lane_numbers()
+        x, y, z = (lane & 1) * BRICK, (lane >> 1 & 1) * BRICK, (lane >> 2 & 1) * BRICK
+        corners = _in_camera(source.lattice, brick, (x, y, z))
+        store(scratch + _CORNERS, ambient_at(job.camera, job.ambient, corners))
+    for first in range(0, count, LANES):
+        _queue_kernels(job, source.lattice, tile, brick, first, lane_numbers() < count - first)
+
+
+@inlined
+def _in_camera(lattice: Lattice, brick: Ints, cell: Real3) -> Real3:
+    place = as_floats(cell[0] + brick[0]), as_floats(cell[1] + brick[1]), as_floats(cell[2] + brick[2])
+    return moved(lattice.camera_from_cell, place)
+
+
+@inlined
+def _cell_at(place: Real) -> Real3:
+    return place & 7, place >> 3 & 7, place >> 6
+
+
+@inlined
+def _classify_cells(job: VolumeJob, source: Source, state: Ints, brick: Ints) -> int:
+    view, lattice, scratch = job.camera, source.lattice, view_as(state, "float32")
+    open_rows = load(state + OPEN_ROWS)
+    count = 0
+    for vector in range(BRICK_CELLS // LANES):
+        place = vector * LANES + lane_numbers()
+        cell = _cell_at(place)
+        u = _in_camera(lattice, brick, cell)
+        x, y, distance = on_canvas(view.lens, u)
+        x, y = x - state[LEFT], y - state[TOP]
+        radius = as_floats(source.reach) if view.lens.parallel else source.reach * (1.0 / u[2])
+        x0, x1 = pixel_span(x, radius + 0.25, TILE)
+        y0, y1 = pixel_span(y, radius + 0.25, TILE)
+        seen = (x0 <= x1) & (y0 <= y1) & may_be_open(open_rows, (x0 >> 2, x1 >> 2), (y0 >> 2, y1 >> 2))
+        if mask_bits(seen) == 0:
+            continue
+
+        value, x_slope, y_slope, z_slope = sample_cells(scratch + BRICK_WORK, vector % ROW_PAIRS, vector // ROW_PAIRS)
+        level = level_of(view, value)
+        gradient = turned(lattice.camera_from_slope, (x_slope, y_slope, z_slope))
+        if view.takes_maximum:
+            block = truncated(clamp(y, 0.0, TILE - 1)) >> 2 << 4 | truncated(clamp(x, 0.0, TILE - 1)) >> 2
+            floor_level = where(radius > 6.0, 0.0, fetch(scratch + FLOORS, as_floats(block)) * TABLE_SIZE)
+            extinction = where(level > floor_level, 1.0, 0.0)
+        else:
+            extinction = mean_extinction(lattice, job.tables, level, level_spread(lattice, gradient))
+        if mask_bits(seen & (extinction > 0.0)) == 0:
+            continue
+        if view.gradient_scale > 0:
+            extinction *= gradient_factor(view, job.tables, gradient)
+        matter = gradient[0], gradient[1], gradient[2], extinction
+        for plane in range(view.plane_count):
+            matter = cut(view, lattice, plane, u, matter)
+        share = share_in_shell(lattice, distance, u[2])
+        for axis in range(3):
+            share *= share_in_box(lattice, axis, as_floats(cell[axis] + brick[axis]))
+        seen = seen & (matter[3] * share > (0.25 if view.takes_maximum else 0.0))
+
+        fields = from_bits(place), level, matter[0], matter[1], matter[2], matter[3] * share
+        for field, values in enumerate(fields):
+            store(scratch + (_CELLS + field * _FIELD + count), compressed(values, seen))
+        count += bit_count(mask_bits(seen))
+    return count
+
+
+@inlined
+def _queue_kernels(
+    job: VolumeJob, lattice: Lattice, tile: Tile, brick: Ints, first: int, seen: Mask
+) -> None:
+    state, queues = tile
+    view, scratch = job.camera, view_as(state, "float32")
+    cells = scratch + (_CELLS + first)
+    cell = _cell_at(where(seen, load(view_as(cells, "int32")), 0))
+    u = _in_camera(lattice, brick, cell)
+    level = load(cells + _FIELD)
+    gradient = load(cells + 2 * _FIELD), load(cells + 3 * _FIELD), load(cells + 4 * _FIELD)
+    a, b, c, peak = kernel_shape(view, lattice, u, load(cells + 5 * _FIELD))
+    ambient = _ambient(scratch + _CORNERS, cell) if view.light == STUDIO_LIGHT else as_floats(1.0)
+    red, green, blue = kernel_paint(view, job.tables, u, level, gradient, ambient)
+
+    x, y, distance = on_canvas(view.lens, u)
+    x, y = x - state[LEFT], y - state[TOP]
+    limit = as_floats(DISC_FALLOFF if view.takes_maximum else KERNEL_FALLOFF)
+    half_width, half_height = reach((a, b, c), limit)
+    x0, x1 = pixel_span(x, half_width, TILE)
+    y0, y1 = pixel_span(y, half_height, TILE)
+    seen = seen & (x0 <= x1) & (y0 <= y1)
+    bucket = as_floats(0.0) if view.takes_maximum else (distance - job.nearest) * job.buckets_per_unit
+    bucket = truncated(clamp(bucket, state[SLAB_NOW] * SLAB, job.slab_count * SLAB - 1))
+    state[LAST_SLAB] = max(state[LAST_SLAB], largest(where(seen, bucket, 0)) // SLAB)
+    first_pixel = from_bits(y0 * PIXEL_ROW + 4 * x0)
+    patches = from_bits((x1 - x0) >> 2 | (y1 - y0) >> 2 << 8)
+    unused = as_floats(0.0)
+    where_to = x0 + 0.5 - x, y0 + 0.5 - y, a, b, c, peak, first_pixel, patches
+    paint = red, green, blue, as_floats(-1.0), from_bits(bucket), unused, unused, unused
+    store_columns(scratch + SPILL, where_to + paint)
+
+    heads, free, free_count = kernel_heads(job, queues), free_list(job, queues), state[FREE_COUNT]
+    lanes = mask_bits(seen)
+    while lanes:
+        made = state + (SPILL + lowest_bit(lanes) * KERNEL_WORDS)
+        lanes &= lanes - 1
+        free_count -= 1
+        slot, place = free[free_count], made[BUCKET]
+        store(queues + slot * KERNEL_WORDS, load(made))
+        queues[slot * KERNEL_WORDS + NEXT_KERNEL], heads[place] = heads[place], slot
+    state[FREE_COUNT] = free_count
+
+
+@inlined
+def _ambient(corners: Floats, cell: Real3) -> Real:
+    return trilinear(corners, cell[0] / BRICK, cell[1] / BRICK, cell[2] / BRICK)
