@@ -1,11 +1,14 @@
 """What every reader needs: a file's first bytes, a memory check and one-line errors."""
 
+import errno
+import json
 import os
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from ewa_cli.model.errors import EwaError, InputError
 
@@ -33,6 +36,17 @@ def read_head(path: Path, size: int = 4096) -> bytes:
             f"{path}: this is an HTML page, not the data. Download it again from a direct link."
         )
     return head[:size]
+
+
+def parse_json(path: Path, data: bytes) -> Any:
+    """Parse the JSON of the file at `path`, or say where it is broken."""
+    try:
+        return json.loads(data)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}: the JSON is broken at line {error.lineno}, column {error.colno}. "
+            "Correct it, or download or export it again."
+        ) from None
 
 
 def require_memory(path: Path, byte_count: int) -> None:
@@ -91,8 +105,8 @@ def reading(path: Path, format_name: str) -> Iterator[None]:
         cause = f"it needs {error.filename}, which is missing" if named else "no such file"
         raise InputError(f"{path}: {cause}. Check the path.") from None
     except Exception as error:
-        # Libraries raise OSError for corrupt data too, but with no errno.
-        if isinstance(error, OSError) and error.errno:
+        # Libraries raise OSError for corrupt data too, but with no errno or a bad seek's.
+        if isinstance(error, OSError) and error.errno and error.errno != errno.EINVAL:
             cause = os.strerror(error.errno).lower()
             raise InputError(f"{path}: cannot read it: {cause}. Check the file.") from None
         raise InputError(

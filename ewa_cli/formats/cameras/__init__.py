@@ -1,13 +1,12 @@
 """Camera files: Inria's, COLMAP's, nerfstudio's and Blender-NeRF's."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 
 from ewa_cli.formats.cameras import camera_path, colmap, dataparser, inria, transforms
 from ewa_cli.formats.cameras.inria import inria_json
-from ewa_cli.formats.files import read_head, reading, require_memory
+from ewa_cli.formats.files import parse_json, read_head, reading, require_memory
 from ewa_cli.model.camera import CameraSet
 from ewa_cli.model.errors import InputError
 
@@ -51,22 +50,18 @@ def _file_in(folder: Path) -> Path:
 
 def _read_file(path: Path) -> CameraSet:
     head = read_head(path)
-    if colmap.matches(path):
-        return colmap.read(path)
-    if head.decode("utf-8-sig", errors="ignore").lstrip("\0 \t\r\n").startswith(("{", "[")):
+    text = head.decode("utf-8-sig", errors="ignore").lstrip()
+    if text.startswith(("{", "[")) and not colmap.is_binary(head):
         require_memory(path, 8 * path.stat().st_size)
-        try:
-            document = json.loads(path.read_bytes())
-            for module in _JSON_FORMATS:
-                if module.matches(document):
+        document = parse_json(path, path.read_bytes())
+        for module in _JSON_FORMATS:
+            if module.matches(document):
+                try:
                     return module.read(path, document)
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{path}: the JSON is broken at line {error.lineno}, column {error.colno}. "
-                "Correct it, or export it again."
-            ) from None
-        except KeyError as error:
-            raise InputError(f"{path}: a camera has no {error}. Add it to the file.") from None
+                except KeyError as key:
+                    raise InputError(f"{path}: a camera has no {key}. Add it.") from None
+    elif colmap.matches(path):
+        return colmap.read(path)
     raise InputError(
         f"{path}: this holds no cameras in a known format. Name a cameras.json, a transforms.json, "
         "a camera_path.json or a COLMAP model's folder."

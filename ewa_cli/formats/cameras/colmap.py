@@ -44,18 +44,23 @@ class _Photo(NamedTuple):
     pose: Sequence[float]  # The quaternion, w first, and translation from the world to the camera.
 
 
+def is_binary(head: bytes) -> bool:
+    """A binary file starts with a count of 64 bits."""
+    return head[4:8] == bytes(4)
+
+
 def matches(path: Path) -> bool:
     """The files have no signature, but COLMAP fixes their names."""
-    return path.stem.lower() in _STEMS and path.suffix.lower() in (".bin", ".txt")
+    return path.stem.lower() in _STEMS and path.suffix.lower() in (".bin", ".txt", "")
 
 
 def read(path: Path) -> CameraSet:
-    is_binary = path.suffix.lower() == ".bin"
+    binary = is_binary(read_head(path))
     lens_file, photo_file = _sibling(path, "cameras"), _sibling(path, "images")
     with reading(lens_file, "COLMAP camera"):
-        lenses = dict((_binary_lenses if is_binary else _text_lenses)(lens_file))
+        lenses = dict((_binary_lenses if binary else _text_lenses)(lens_file))
     with reading(photo_file, "COLMAP image"):
-        photos = list((_binary_photos if is_binary else _text_photos)(photo_file))
+        photos = list((_binary_photos if binary else _text_photos)(photo_file))
     require_count(photo_file, len(photos))
     if unknown := {photo.lens_id for photo in photos} - lenses.keys():
         raise InputError(

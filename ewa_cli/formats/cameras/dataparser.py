@@ -1,13 +1,12 @@
 """nerfstudio's dataparser_transforms.json: from a data set's world to its trained scene's."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ewa_cli.formats.cameras.checks import make_camera
-from ewa_cli.formats.files import reading
+from ewa_cli.formats.files import parse_json, reading
 from ewa_cli.model.camera import Camera, CameraSet
 
 NAME = "dataparser_transforms.json"
@@ -22,7 +21,7 @@ def into_training_world(cameras: CameraSet, folder: Path, applied: object = None
     if not path.is_file():
         return cameras
     with reading(path, "dataparser transform"):
-        document = json.loads(path.read_bytes())
+        document = parse_json(path, path.read_bytes())
         training_from_poses = _homogeneous(document["transform"])
         if applied is not None:
             training_from_poses = training_from_poses @ np.linalg.inv(_homogeneous(applied))

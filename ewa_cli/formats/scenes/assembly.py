@@ -16,6 +16,7 @@ from ewa_cli.model.gaussians import Gaussians
 from ewa_cli.model.limits import MAX_GAUSSIANS
 
 MAX_SH_COEFFICIENTS = 16
+Y_UP, Y_DOWN, Z_UP = (0.0, 1.0, 0.0), (0.0, -1.0, 0.0), (0.0, 0.0, 1.0)
 FAR = 1024.0  # From here on, float32 steps are coarser than a ten-thousandth of a unit.
 
 

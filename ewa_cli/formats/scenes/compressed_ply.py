@@ -14,7 +14,7 @@ from ewa_cli.formats.scenes.assembly import (
     require_room,
 )
 from ewa_cli.formats.scenes.inria_ply import count_higher_coefficients, rest_names
-from ewa_cli.formats.scenes.packing import BYTES, bit_fields, restore_largest, sh_from_colours
+from ewa_cli.formats.scenes.packing import bit_fields, restore_largest, sh_from_colours
 from ewa_cli.formats.scenes.ply_table import XYZ, PlyFile, columns
 from ewa_cli.model.gaussians import Gaussians
 
@@ -23,7 +23,6 @@ CHUNK_ROWS = 256
 _PACKED = ("packed_position", "packed_scale", "packed_rotation", "packed_color")
 _SCALES = ("scale_x", "scale_y", "scale_z")
 _VECTOR_BITS = (11, 10, 11)
-_SH_VALUES = np.array([-4, *(8 * ((BYTES[1:-1] + 0.5) / 256 - 0.5)), 4], np.float32)
 
 
 def read(ply: PlyFile) -> Gaussians:
@@ -50,12 +49,21 @@ def read(ply: PlyFile) -> Gaussians:
         kept = (bit_fields(rotation, (10, 10, 10)).astype(np.float32) / 1023 - 0.5) * math.sqrt(2)
         sh = sh_from_colours(values[:, 6:])
         if harmonics:
-            rest = _SH_VALUES.take(columns(harmonics.rows(run), rest_names(higher), np.uint8))
+            rest = _sh_values(columns(harmonics.rows(run), rest_names(higher), np.uint8))
             sh = np.hstack([sh, rest.reshape(-1, higher, 3)])
         rotations = restore_largest(kept, rotation >> 30)
         return Block(values[:, :3], np.exp(values[:, 3:6]), rotations, rgba[:, 3] / 255, sh)
 
     return replace(assemble(ply.path, count, higher + 1, [Part(count, decode)]), origin=origin)
+
+
+def _sh_values(codes: np.ndarray) -> np.ndarray:
+    """The middles of 256 steps from -4 to 4, but the ends themselves for the first and last."""
+    values = codes.astype(np.float32)
+    values -= 127.5
+    values[codes == 0], values[codes == 255] = -128, 128
+    values /= 32
+    return values
 
 
 def _chunk_ranges(ply: PlyFile, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -10,17 +10,20 @@ from ewa_cli.formats.scenes.slices import in_parallel, slices
 NEIGHBOURS = 12
 
 _LEAF_SIZE = 24
-_PEERS = 3  # A point is sized no larger than _MOST_OVER_PEERS times the least of this many nearest.
-_MOST_OVER_PEERS = 1.6
-_MOST_OVER_USUAL = 3.0  # Nor than this many times the spacing that four points in five are within.
+_PEERS = 3
+_MOST_OVER_PEERS = 1.8
+_MOST_OVER_USUAL = 2.5
+_MORE_IF_FLAT = 10.0  # Scanners sample distant walls and ground sparsely.
 _LONE_SPACING = 0.01
 
 
 class Discs(NamedTuple):
-    """Attributes:
-    spacings: (n,) the side of the square that a point covers.
-    normals: (n, 3) unit vectors, of either sign.
-    flatness: (n,) 1 where the neighbours lie in a plane, 0 where they form a ball or a line.
+    """One for each point.
+
+    Attributes:
+        spacings: (n,) the side of the square that a point covers.
+        normals: (n, 3) unit vectors, of either sign.
+        flatness: (n,) 1 where the neighbours lie in a plane, 0 where they form a ball or a line.
     """
 
     spacings: np.ndarray
@@ -92,12 +95,29 @@ def _fit_distinct(points: np.ndarray) -> Discs:
         peers[:, rows] = nearest[:, 1 : len(peers) + 1].T
 
     in_parallel(fit, slices(count))
-    # A stray point is far from its neighbours, and must not become a blob as large as that gap.
-    usual = np.quantile(discs.spacings[:: count // 100_000 + 1], 0.8)
-    largest = np.full(count, _MOST_OVER_USUAL * usual, np.float32)
-    for peer in peers:
-        np.minimum(largest, _MOST_OVER_PEERS * discs.spacings.take(peer), out=largest)
-    return discs._replace(spacings=np.minimum(discs.spacings, largest))
+    return discs._replace(spacings=_shrink_strays(discs, peers))
+
+
+def _shrink_strays(discs: Discs, peers: np.ndarray) -> np.ndarray:
+    """A stray point must become a speck, not a blob as large as the gap around it.
+
+    It shows by being sparser than its nearest peers, or than the cloud where there is no surface.
+    """
+    usual = np.quantile(discs.spacings[:: len(discs.spacings) // 100_000 + 1], 0.8)
+    spacings = np.empty_like(discs.spacings)
+
+    def shrink(run: slice) -> None:
+        own, nearest = discs.spacings[run], peers[:, run]
+        flatness = np.minimum(discs.flatness[run], discs.flatness.take(nearest).mean(axis=0))
+        limit = np.minimum(
+            _MOST_OVER_PEERS * discs.spacings.take(nearest).min(axis=0),
+            usual * (_MOST_OVER_USUAL + _MORE_IF_FLAT * flatness**4),
+        )
+        speck = np.minimum(limit, usual) / 2
+        spacings[run] = np.minimum(own, np.maximum(limit * (limit / own), speck))
+
+    in_parallel(shrink, slices(len(spacings)))
+    return spacings
 
 
 def _planes(offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

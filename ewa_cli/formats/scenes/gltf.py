@@ -3,12 +3,14 @@
 from dataclasses import replace
 from itertools import count as count_from
 from itertools import takewhile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ewa_cli.formats.scenes.assembly import (
     MAX_SH_COEFFICIENTS,
+    Y_UP,
     Block,
     Part,
     assemble,
@@ -60,7 +62,7 @@ def read(source: Source) -> Gaussians:
     gaussians = replace(
         assemble(path, count, coefficients, parts),
         origin=origin,
-        up=(0.0, 1.0, 0.0),
+        up=Y_UP,
         up_is_known=True,
         linear_light=2 * linear_count > count,
     )
@@ -71,6 +73,12 @@ def read(source: Source) -> Gaussians:
         message = "Meshes are left out; only the Gaussian splats are drawn."
         gaussians = with_notice(gaussians, "meshes-ignored", message)
     return gaussians
+
+
+def companions(source: Source) -> list[Path]:
+    gltf = Gltf(source)
+    uris = [buffer.get("uri", "data:") for buffer in gltf.document["buffers"]]
+    return [gltf.file_of(uri) for uri in uris if not uri.startswith("data:")]
 
 
 def _attributes(primitive: dict[str, Any]) -> dict[str, int]:

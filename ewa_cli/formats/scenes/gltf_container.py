@@ -45,6 +45,11 @@ class Gltf:
             raise IndexError(index)
         return self.document[kind][index]
 
+    def file_of(self, uri: str) -> Path:
+        """A URI is percent-encoded, but some exporters write the file's name as it is."""
+        folder = self.path.parent
+        return file_inside(self.path, folder, uri if (folder / uri).is_file() else unquote(uri))
+
     def primitives(self) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
         """Each primitive that the default scene shows, with its (4, 4) world-from-mesh matrix."""
         if not self.document.get("scenes"):
@@ -112,10 +117,7 @@ class Gltf:
         if buffer["uri"].startswith("data:"):
             data = np.frombuffer(base64.b64decode(buffer["uri"].partition(",")[2]), np.uint8)
             return len(data), data.__getitem__
-        # A URI is percent-encoded, but some exporters write the file's name as it is.
-        folder, uri = self.path.parent, buffer["uri"]
-        name = uri if (folder / uri).is_file() else unquote(uri)
-        return _file_bytes(file_inside(self.path, folder, name), 0, buffer["byteLength"])
+        return _file_bytes(self.file_of(buffer["uri"]), 0, buffer["byteLength"])
 
 
 def _file_bytes(path: Path, offset: int, size: int) -> tuple[int, Reader]:

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from ewa_cli.formats.scenes.assembly import Y_DOWN, Z_UP
 from ewa_cli.model.choices import LowPass
 from ewa_cli.model.gaussians import Gaussians
 
@@ -21,11 +22,7 @@ _FILTERS = {comment.lower(): low_pass for low_pass, comment in _FILTER_COMMENTS.
 _LINEAR = "ColorSpace: lin_rec709_display"
 _AXIS = "Vertical axis:"
 _GUESSED = "(guessed)"
-_NAMED_AXES = {
-    "x": (1.0, 0.0, 0.0),
-    "y": (0.0, -1.0, 0.0),
-    "z": (0.0, 0.0, 1.0),
-}  # Brush's y is -Y.
+_NAMED_AXES = {"x": (1.0, 0.0, 0.0), "y": Y_DOWN, "z": Z_UP}  # Brush's y is -Y.
 
 
 def apply_comments(gaussians: Gaussians, comments: list[str]) -> Gaussians:

@@ -5,20 +5,22 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from plyfile import PlyData, PlyElement
 
 from ewa_cli.formats.files import read_head, require_memory
 from ewa_cli.formats.scenes.assembly import cut_short, origin_near
-from ewa_cli.formats.scenes.slices import read_rows
+from ewa_cli.formats.scenes.slices import read_rows, slices
 from ewa_cli.model.errors import InputError
 
 XYZ = ("x", "y", "z")
 
 _MAX_HEADER_BYTES = 1 << 18
+_PADDING_BYTES = 8  # Some writers end binary data with a line break, or align it.
 _HEADER_END = re.compile(rb"[\r\n][ \t]*end_header[ \t]*(\r\n|\r|\n)", re.IGNORECASE)
 
 
@@ -38,7 +40,8 @@ class Table:
 
 def columns(rows: np.ndarray, names: Sequence[str], dtype: type = np.float32) -> np.ndarray:
     """The named properties of some rows, as a new (n, len(names)) array."""
-    fields = [(rows.dtype.fields or {})[name][:2] for name in names]
+    layout: Any = rows.dtype.fields
+    fields = [layout[name][:2] for name in names]
     stored = fields[0][0]
     step = stored.itemsize
     if rows.itemsize % step or any(kind != stored or place % step for kind, place in fields):
@@ -77,6 +80,7 @@ class PlyFile:
             if words[0] not in ("comment", "obj_info")
         ]
         self._schema = PlyData.read(io.BytesIO("\n".join([*schema, ""]).encode()), mmap=False)
+        self._check_size()
 
     def properties(self, element: str) -> set[str]:
         if element not in self._schema:
@@ -92,25 +96,40 @@ class PlyFile:
             )
 
     def table(self, name: str) -> Table:
-        element, count = self._schema[name], self.counts[name]
+        count, declared = self.counts[name], self._schema[name].dtype(self._schema.byte_order)
         earlier = self._schema.elements[: list(self.counts).index(name)]
-        declared = element.dtype(self._schema.byte_order)
-        start = self._data_offset + sum(self.counts[e.name] * self._least_bytes(e) for e in earlier)
-        room = (self.path.stat().st_size - start) // self._least_bytes(element)
-        if room < count:
-            raise cut_short(self.path, count, room)
-
         if declared.hasobject or (not self._schema.text and any(map(_has_lists, earlier))):
             return Table(count, declared, self._rows_among_lists(name).__getitem__)
         if self._schema.text:
-            skipped = sum(self.counts[e.name] for e in earlier)
+            skipped = sum(self.counts[element.name] for element in earlier)
             return Table(count, declared, self._text_rows(declared, skipped, count).__getitem__)
+        start = self._data_offset + sum(self.counts[e.name] * self._row_bytes(e) for e in earlier)
         return Table(count, declared, partial(read_rows, self.path, declared, start))
 
-    def _least_bytes(self, element: PlyElement) -> int:
+    def _row_bytes(self, element: PlyElement) -> int:
+        """Exact, or the least possible for text and lists."""
         if self._schema.text or _has_lists(element):
             return len(element.properties)
         return element.dtype().itemsize
+
+    def _check_size(self) -> None:
+        spare = self.path.stat().st_size - self._data_offset
+        for element in self._schema:
+            count, row_bytes = self.counts[element.name], self._row_bytes(element)
+            if count * row_bytes > spare and not self._schema.text:
+                raise cut_short(self.path, count, spare // row_bytes)
+            if count * row_bytes > spare or (count and not row_bytes):
+                raise EOFError
+            spare -= count * row_bytes
+        has_lists = any(_has_lists(e) and self.counts[e.name] for e in self._schema)
+        if spare > _PADDING_BYTES and not (self._schema.text or has_lists):
+            raise self._too_long()
+
+    def _too_long(self) -> InputError:
+        return InputError(
+            f"{self.path}: it holds more data than its header declares. "
+            "Correct the header's counts, or download or export the file again."
+        )
 
     def _text_rows(self, declared: np.dtype, skipped: int, count: int) -> np.ndarray:
         # Text often has more digits than its declared type, and whole numbers written as 255.0.
@@ -118,24 +137,34 @@ class PlyFile:
         wide = [name in XYZ or declared[name].char in "iIlL" for name in names]
         row_type = np.dtype([(n, "f8" if w else "f4") for n, w in zip(names, wide, strict=True)])
         require_memory(self.path, count * row_type.itemsize)
-        with self.path.open("rb") as stream:
+        rows = np.empty(count, row_type)
+        with self.path.open("rb") as stream, io.TextIOWrapper(stream, "ascii", "replace") as text:
             stream.seek(self._data_offset)
-            text = io.TextIOWrapper(stream, "ascii", errors="replace")
-            lines = islice(filter(str.strip, text), skipped, skipped + count)
-            first = next(lines, None)
-            if first is None:
-                raise cut_short(self.path, count, 0)
-            rows = np.loadtxt(chain([first], lines), row_type, comments=None, ndmin=1)
-        if len(rows) < count:
-            raise cut_short(self.path, count, len(rows))
+            lines = islice(filter(str.strip, text), skipped, None)
+            for run in slices(count):
+                batch = list(islice(lines, run.stop - run.start))
+                if run.start + len(batch) < run.stop:
+                    raise cut_short(self.path, count, run.start + len(batch))
+                rows[run] = self._parse(batch, row_type, run.start)
+            if skipped + count == sum(self.counts.values()) and next(lines, None):
+                raise self._too_long()
         return rows
+
+    def _parse(self, lines: list[str], row_type: np.dtype, first: int) -> np.ndarray:
+        try:
+            return np.loadtxt(lines, row_type, comments=None, ndmin=1)
+        except ValueError:
+            if len(lines) > 1:  # One by one, to find the row at fault.
+                for index, line in enumerate(lines, first):
+                    self._parse([line], row_type, index)
+            raise InputError(
+                f"{self.path}: row {first + 1:,} is not {len(row_type.names or ())} numbers like 1.5, with "
+                "spaces between them. Correct it, or export the file again."
+            ) from None
 
     def _rows_among_lists(self, name: str) -> np.ndarray:
         """Rows of uneven length cannot be sliced, so plyfile walks through all of them."""
-        size = self.path.stat().st_size
-        if sum(self.counts[e.name] * max(self._least_bytes(e), 1) for e in self._schema) > size:
-            raise EOFError
-        require_memory(self.path, 16 * size)  # Each list becomes a Python object.
+        require_memory(self.path, 16 * self.path.stat().st_size)  # Each list is a Python object.
         rows = PlyData.read(self.path)[name].data
         scalars = [field for field in rows.dtype.names if not rows.dtype[field].hasobject]
         return rows[scalars].astype([(field, rows.dtype[field]) for field in scalars])

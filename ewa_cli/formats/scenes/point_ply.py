@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ewa_cli.formats.scenes.assembly import require_room, with_notice
+from ewa_cli.formats.scenes.assembly import Y_DOWN, Y_UP, Z_UP, require_room, with_notice
 from ewa_cli.formats.scenes.inria_ply import DC, RGB
 from ewa_cli.formats.scenes.ply_table import XYZ, PlyFile, columns, positions
 from ewa_cli.formats.scenes.points import SCRATCH_BYTES, SH_COEFFICIENTS, gaussians_from_points
@@ -40,10 +40,12 @@ def read(ply: PlyFile, point_size: float) -> Gaussians:
         colours /= _white(colours, table.declared[colour_names[0]])
     normals = extras[normal_names] if normal_names else None
 
-    gaussians = gaussians_from_points(ply.path, points, colours, normals, point_size)
-    if origin.any():  # Only surveys lie so far from zero, and their z is the height.
-        gaussians = replace(gaussians, origin=origin, up=(0.0, 0.0, 1.0))
-    if ply.counts.get("face") or ply.counts.get("tristrips"):
+    is_mesh = ply.counts.get("face") or ply.counts.get("tristrips")
+    # The habits of surveys, which alone lie far from zero; of modellers; and of photogrammetry.
+    usual_up = Z_UP if origin.any() else Y_UP if is_mesh else Y_DOWN
+    gaussians = gaussians_from_points(ply.path, points, colours, normals, point_size, usual_up)
+    gaussians = replace(gaussians, origin=origin)
+    if is_mesh:
         message = "This is a mesh: its vertices are drawn as points, and its faces are ignored."
         return with_notice(gaussians, "mesh-as-points", message)
     return gaussians

@@ -1,18 +1,19 @@
 """Turn plain points into Gaussians that look like a closed, lit surface."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from ewa_cli.formats.scenes.assembly import Block, Part, assemble
-from ewa_cli.formats.scenes.discs import fit_discs
+from ewa_cli.formats.scenes.assembly import Z_UP, Block, Part, assemble
+from ewa_cli.formats.scenes.discs import Discs, fit_discs
 from ewa_cli.model.gaussians import SH_DC, Gaussians
 
 SH_COEFFICIENTS = 9
 SCRATCH_BYTES = 64  # For each point: what the file gave, and its disc.
 
-_WIDTH = 0.7  # A disc's standard deviation, in spacings: enough to close randomly placed points.
+_WIDTH = 0.75  # A disc's standard deviation, in spacings: enough to close randomly placed points.
 _BALL_WIDTH = 0.4  # The same where there is no surface to close.
 _THICKNESS = 0.1  # Of the width.
 _CLAY = np.array([0.90, 0.84, 0.74], np.float32)
@@ -26,6 +27,7 @@ def gaussians_from_points(
     colours: np.ndarray | None,
     normals: np.ndarray | None,
     point_size: float,
+    usual_up: tuple[float, float, float],
 ) -> Gaussians:
     """The arrays are (n, 3) float32. Colours go from 0 to 1; normals may be 0 where unknown."""
     discs = fit_discs(points)
@@ -51,7 +53,16 @@ def gaussians_from_points(
         sh[:, 0] -= 0.5 / SH_DC
         return Block(points[run], scales, _turn_z_to(facing), np.ones(len(scales)), sh)
 
-    return assemble(path, len(points), SH_COEFFICIENTS, [Part(len(points), decode)])
+    gaussians = assemble(path, len(points), SH_COEFFICIENTS, [Part(len(points), decode)])
+    return replace(gaussians, up=Z_UP if _has_ground_across_z(discs) else usual_up)
+
+
+def _has_ground_across_z(discs: Discs) -> bool:
+    """Scanners and nerfstudio put z up, and then much of the surface is level."""
+    sample = slice(None, None, len(discs.normals) // 10_000 + 1)
+    is_flat = discs.flatness[sample, None] > 0.5
+    x, y, z = (is_flat & (np.abs(discs.normals[sample]) > 0.95)).mean(axis=0)
+    return bool(z > max(0.15, 1.2 * x, 1.2 * y))
 
 
 def _turn_z_to(normals: np.ndarray) -> np.ndarray:

@@ -2,7 +2,9 @@
 
 import io
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,7 @@ import numpy as np
 from ewa_cli.formats.scenes.assembly import Block, Part, assemble, cut_short, require_room
 from ewa_cli.formats.scenes.packing import BYTES, restore_largest, sigmoid
 from ewa_cli.formats.scenes.slices import in_parallel, slices
-from ewa_cli.formats.scenes.sog_bundle import Bundle, find_bundles, is_sog
+from ewa_cli.formats.scenes.sog_bundle import Bundle, find_bundles
 from ewa_cli.formats.scenes.source import Source
 from ewa_cli.model.errors import InputError
 from ewa_cli.model.gaussians import Gaussians
@@ -18,8 +20,6 @@ from ewa_cli.model.gaussians import Gaussians
 PALETTE_COLUMNS = 64
 
 _CHANNELS = 256 * np.arange(3)  # Where each channel's values start in a flat (3, 256) table.
-
-matches = is_sog
 
 
 def read(source: Source) -> Gaussians:
@@ -31,6 +31,18 @@ def read(source: Source) -> Gaussians:
     gaussians = assemble(source.path, count, coefficients, (part.load() for part in parts))
     is_anti_aliased = parts[0].meta.get("model") == "antialiased"
     return replace(gaussians, low_pass="ewa" if is_anti_aliased else None)
+
+
+def companions(source: Source) -> Iterator[Path]:
+    for bundle in find_bundles(source):
+        index = bundle.root / bundle.index
+        if bundle.root.is_dir():
+            yield from (index, *(index.parent / name for name in _image_names(bundle.document())))
+
+
+def _image_names(meta: dict[str, Any]) -> list[str]:
+    sections = ["means", "scales", "quats", "sh0", *(["shN"] if "shN" in meta else [])]
+    return [name for section in sections for name in meta[section]["files"]]
 
 
 class _Sog:
@@ -46,8 +58,7 @@ class _Sog:
                 "Export a PLY."
             )
         self.count = int(meta["means"]["shape"][0] if self.version == 1 else meta["count"])
-        sections = ["means", "scales", "quats", "sh0", *(["shN"] if "shN" in meta else [])]
-        self.names = [name for section in sections for name in meta[section]["files"]]
+        self.names = _image_names(meta)
         sizes = [self._open(name).size for name in self.names]
         self.higher = sizes.pop(5)[0] // PALETTE_COLUMNS if "shN" in meta else 0
         if self.higher not in (0, 3, 8, 15, 24):

@@ -1,6 +1,5 @@
 """Where a SOG's files are: in a folder, in a zip, or among the parts of a lod-meta.json."""
 
-import json
 import posixpath
 import zipfile
 from collections.abc import Iterator
@@ -8,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ewa_cli.formats.files import require_memory
+from ewa_cli.formats.files import parse_json, require_memory
 from ewa_cli.formats.scenes.source import Source, file_inside
 from ewa_cli.model.errors import InputError
 
@@ -30,7 +29,7 @@ class Bundle:
         return self._read(posixpath.join(posixpath.dirname(self.index), name))
 
     def document(self) -> dict[str, Any]:
-        return json.loads(self._read(self.index))
+        return parse_json(self.root / self.index, self._read(self.index))
 
     def _read(self, name: str) -> bytes:
         if self.root.is_dir():
@@ -47,7 +46,7 @@ class Bundle:
                 return member.read(size)  # Bounded, in case the size is a lie.
 
 
-def is_sog(source: Source) -> bool:
+def matches(source: Source) -> bool:
     if source.document:
         return "means" in source.document or "filenames" in source.document
     return _index_within(source) is not None

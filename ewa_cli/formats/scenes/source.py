@@ -1,13 +1,12 @@
 """A file that may hold a scene, with the views of it that formats are recognised by."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ewa_cli.formats.files import read_head, require_memory
+from ewa_cli.formats.files import parse_json, read_head, require_memory
 from ewa_cli.model.errors import InputError
 
 _JSON_BYTES_PER_BYTE = 4  # The bytes, their text and the parsed values are held at once.
@@ -35,7 +34,7 @@ class Source:
         if not re.match(r'\s*\{\s*"', self.text):
             return {}
         require_memory(self.path, _JSON_BYTES_PER_BYTE * self.path.stat().st_size)
-        return json.loads(self.path.read_bytes())
+        return parse_json(self.path, self.path.read_bytes())
 
 
 def file_inside(scene: Path, folder: Path, name: str) -> Path:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ewa_cli.formats.scenes.assembly import Block, Part, assemble, require_room
+from ewa_cli.formats.scenes.assembly import Y_DOWN, Y_UP, Block, Part, assemble, require_room
 from ewa_cli.formats.scenes.packing import BYTES, bit_fields, restore_largest, w_first
 from ewa_cli.formats.scenes.slices import in_parallel
 from ewa_cli.formats.scenes.source import Source
@@ -22,8 +22,7 @@ AXES_EXTENSION = 0xADBE0003
 _ANTI_ALIASED, _HAS_EXTENSIONS = 1, 2
 _ZSTD_HEADER_BYTES = 32
 _LARGEST_GZIP_RATIO, _LARGEST_ZSTD_RATIO = 1032, 32768
-_Y_UP, _Y_DOWN = (0.0, 1.0, 0.0), (0.0, -1.0, 0.0)
-_UP_OF_AXES = {4: _Y_UP, 6: _Y_DOWN, 7: _Y_UP}  # RUB, RDF and LUF.
+_UP_OF_AXES = {4: Y_UP, 6: Y_DOWN, 7: Y_UP}  # RUB, RDF and LUF.
 
 _SCALES = np.exp(BYTES / 16 - 10)
 _DC = (BYTES / 255 - 0.5) / 0.15
@@ -72,7 +71,7 @@ def read(source: Source) -> Gaussians:
     return replace(
         assemble(path, count, coefficients, [Part(count, decode)]),
         low_pass="ewa" if flags & _ANTI_ALIASED else None,
-        up=up or _Y_UP,  # As specified; but many writers store a PLY's axes, with no marker.
+        up=up or Y_UP,  # As specified; but many writers store a PLY's axes, with no marker.
         up_is_known=up is not None,
     )
 
