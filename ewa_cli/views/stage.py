@@ -11,7 +11,7 @@ from ewa_cli.model.camera import Camera
 from ewa_cli.model.gaussians import Gaussians
 from ewa_cli.views.capture import focus_of, up_of
 from ewa_cli.views.request import Triple
-from ewa_cli.views.subject import find_subject, sample
+from ewa_cli.views.subject import find_subject, quantile, sample
 from ewa_cli.views.vectors import level, unit, usual_front
 
 SCENE_FOV, SCENE_ELEVATION = 40.0, 18.0
@@ -79,7 +79,7 @@ def scene_stage(
 
 
 def _broadside(stage: Stage) -> Stage:
-    """Walk part of the way round a flat subject that would be seen edge on.
+    """Walk up to 60° round a subject that is much deeper than it is wide.
 
     Training spends most Gaussians on the side with most detail, which is taken for the face.
     """
@@ -88,10 +88,12 @@ def _broadside(stage: Stage) -> Stage:
     if heights.any():  # A subject that leans is no wider for it.
         offsets -= np.outer(heights @ offsets / (heights @ heights), heights).T
     depths, across = offsets @ stage.front, offsets @ np.cross(stage.up, stage.front)
-    if depths.std() <= 1.2 * across.std():
+    depth, width = (quantile(side, 0.75) - quantile(side, 0.25) for side in (depths, across))
+    if depth <= 1.3 * width:
         return stage
+    degrees = 60.0 if depth > 1.9 * width else round(100 * (depth / width - 1.3))
     is_dense_on_right = across.min() + across.max() < 0
-    return replace(stage, azimuth=60.0 if is_dense_on_right else -60.0)
+    return replace(stage, azimuth=degrees if is_dense_on_right else -degrees)
 
 
 def _as_photographed(stage: Stage, points: np.ndarray, photos: Sequence[Camera]) -> Stage:

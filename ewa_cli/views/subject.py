@@ -23,9 +23,9 @@ def sample(gaussians: Gaussians) -> tuple[np.ndarray, np.ndarray]:
     if count > _SAMPLES:  # A stride could fall in step with the file's order; this cannot.
         rows = np.sort((rows * _GOLDEN_RATIO % 1 * count).astype(np.intp))
     opacities = gaussians.opacities[rows]
-    rows = rows[opacities >= 0.2 * _quantile(opacities, 0.9)]
+    rows = rows[opacities >= 0.2 * quantile(opacities, 0.9)]
     radii = 2.5 * np.asfortranarray(gaussians.scales[rows]).max(axis=1).astype(float)
-    radii = np.minimum(radii, _quantile(radii, 0.8))  # The widest are haze, or needles.
+    radii = np.minimum(radii, quantile(radii, 0.8))  # The widest are haze, or needles.
     return np.asfortranarray(gaussians.positions[rows]) + gaussians.origin, radii
 
 
@@ -35,7 +35,7 @@ def find_subject(
     """Return which points are the subject, and how far from it a camera may go."""
     everything = np.ones(len(points), bool)
     centre = _median(points)
-    spread = _quantile(_distances(points, centre), 0.75)
+    spread = quantile(_distances(points, centre), 0.75)
     if len(points) < _FEW or spread == 0:
         return everything, math.inf
     if may_be_surrounded:
@@ -73,7 +73,7 @@ def _within_surroundings(offsets: np.ndarray, up: np.ndarray) -> tuple[np.ndarra
         return None
     # The camera stays short of the walls and bushes that rise into its view of the core.
     obstacles = distances[around & (offsets @ up > 0.25 * distances)]
-    clearance = _quantile(obstacles, 0.03) if len(obstacles) > 0.005 * len(offsets) else ordered[-1]
+    clearance = quantile(obstacles, 0.03) if len(obstacles) > 0.005 * len(offsets) else ordered[-1]
     return distances <= radius, 0.9 * float(clearance)
 
 
@@ -115,7 +115,7 @@ def _densest(points: np.ndarray, cell: float) -> np.ndarray:
     centre = points[np.argmax(_crowding(points - points[0], cell))]
     for _ in range(3):
         distances = _distances(points, centre)
-        centre = _median(points[distances <= _quantile(distances, 0.1)])
+        centre = _median(points[distances <= quantile(distances, 0.1)])
     return centre
 
 
@@ -124,10 +124,10 @@ def _distances(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
 
 
 def _median(points: np.ndarray) -> np.ndarray:
-    return np.array([_quantile(column, 0.5) for column in points.T])
+    return np.array([quantile(column, 0.5) for column in points.T])
 
 
-def _quantile(values: np.ndarray, share: float) -> float:
+def quantile(values: np.ndarray, share: float) -> float:
     """NumPy's own imports `numpy.ma`, which takes longer than all the work here."""
     rank = int(share * len(values))
     return float(np.partition(values, rank)[rank])

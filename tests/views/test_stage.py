@@ -101,6 +101,16 @@ def test_a_subject_is_orbited_from_within_its_surroundings(rng, around, share):
     assert all((np.abs(camera.position) < (8, 4, 6)).all() for camera in cameras)
 
 
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_flat_subject_shows_its_detailed_face(rng, side):
+    slab = rng.uniform(-1, 1, (5000, 3)) * (0.1, 1, 1)
+    slab[:2000, 0] = 0.1 * side
+
+    cameras, _ = orbit(cloud(slab))
+
+    assert -side * cameras[0].world_from_camera[0, 2] > 0.8
+
+
 def test_what_a_crop_leaves_is_framed_whole(rng):
     points = np.vstack([sphere(rng, 5000, 0.7), room(rng, 20_000)])
 
