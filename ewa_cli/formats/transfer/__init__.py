@@ -1,10 +1,9 @@
 """Transfer function files: ParaView .json, and Slicer .vp and .vp.json."""
 
-import json
 import re
 from pathlib import Path
 
-from ewa_cli.formats.files import read_head, reading
+from ewa_cli.formats.files import parse_json, read_head, reading
 from ewa_cli.formats.transfer import paraview, slicer
 from ewa_cli.formats.transfer.curves import CurveError
 from ewa_cli.model.errors import InputError
@@ -18,22 +17,18 @@ def read_transfer_function(path: Path) -> TransferFunction:
     text = read_head(path, _MOST_BYTES).decode("utf-8-sig", errors="replace").strip()
     with reading(path, "transfer function"):
         try:
-            return _parse(text)
+            return _parse(path, text)
         except CurveError as error:
             raise InputError(f"{path}: {error}.") from None
-        except json.JSONDecodeError as error:
-            raise InputError(
-                f"{path}: the JSON is broken at line {error.lineno}. Correct it or export it again."
-            ) from None
 
 
-def _parse(text: str) -> TransferFunction:
+def _parse(path: Path, text: str) -> TransferFunction:
     if re.match(r"[\d#]", text):
         return slicer.from_vp(text)
     if not text.startswith(("[", "{")):
         raise CurveError("this is no transfer function. Give a ParaView .json or a Slicer .vp file")
     # ParaView's own ColorMaps.json has a trailing comma.
-    document = json.loads(re.sub(r",(\s*[\]}])", r"\1", text))
+    document = parse_json(path, re.sub(r",(\s*[\]}])", r"\1", text).encode())
     if isinstance(document, dict) and "volumeProperties" in document:
         return slicer.from_json(document)
     return paraview.from_json(document)

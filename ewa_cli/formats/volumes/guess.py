@@ -20,9 +20,11 @@ _LEAST_SIDE = 3
 _LEAST_SAMPLES = 512  # Fewer can dip by chance.
 _RUN = 32  # Samples are probed in runs, which is kind to caches and disks.
 _RUN_COUNT = 2048
+_ALIKE = 0.8  # Neighbours differ by less than this share of what strangers do.
 _DIP = 0.9  # A row or a slice must match this much better than any part of one.
 _DRIFT = 1.15  # A slice may match better one row off, as under a tilted gantry, but not by more.
 _CLEAR_LEAD = 1.03
+_MOST_CHECKED = 4
 
 
 def guess_readings(data: np.ndarray, known: ReadOptions) -> tuple[list[ReadOptions], bool]:
@@ -55,14 +57,19 @@ def _probe(samples: np.ndarray) -> np.ndarray:
 
 
 def _sample_width(data: np.ndarray) -> int:
-    """A byte is most like the same byte of the next sample. 3 stands for colour."""
+    """The least lag at which every byte of a sample meets its like. 3 stands for colour."""
     places = _probe(data)
 
-    def cost(lag: int) -> float:
+    @cache
+    def cost(lag: int) -> np.ndarray:
         steps = data[places].astype(np.int16) - data.take(places + lag, mode="wrap")
-        return float(np.log2(1 + np.abs(steps)).sum()) * (1 + 0.01 * lag)  # Ties go to the least.
+        return np.bincount(places % 8, np.log2(1 + np.abs(steps)), 8)
 
-    return min((width for width in (1, 2, 3, 4, 8) if len(data) % width == 0), key=cost)
+    def fits(width: int) -> bool:
+        far = np.min([cost(lag) for lag in (2, 4, 8, 24) if lag % width == 0], axis=0)
+        return len(data) % width == 0 and bool((cost(width) <= 1.5 * far + 16).all())
+
+    return next(filter(fits, (1, 2, 3, 4, 8)), 1)
 
 
 def _sample_type(data: np.ndarray, width: int, known: ReadOptions) -> np.dtype:
@@ -113,33 +120,6 @@ def _is_signed(pairs: np.ndarray, bits: int) -> bool:
 def _shapes(samples: np.ndarray) -> tuple[list[Shape], bool]:
     """The shapes that fit the count, likeliest first, and whether the first clearly wins."""
     count = len(samples)
-    places = _probe(samples)
-    finite = samples[places][np.isfinite(samples[places])].astype(np.float64)
-    low, high = np.quantile(finite, [0.001, 0.999]) if finite.size else (0.0, 0.0)
-
-    def values(lag: int) -> np.ndarray:
-        with np.errstate(invalid="ignore"):  # Signalling NaNs.
-            taken = samples.take(places + lag, mode="wrap").astype(np.float64)
-        return np.fmin(np.fmax(taken, low), high)  # Tames outliers, and makes NaN the lowest.
-
-    here = values(0)
-
-    @cache
-    def difference(lag: int) -> float:
-        return float(np.abs(values(lag) - here).mean())
-
-    def dips(side: int, step: int, slack: float) -> bool:
-        """Whether `side` steps make a period."""
-        at_period = difference(side * step)
-        parts = (max(side // share, 1) * step for share in (2, 3))
-        beside = ((side + off) * step for off in (-1, 1))
-        return all(at_period < _DIP * difference(lag) for lag in parts) and all(
-            at_period < slack * difference(lag) for lag in beside
-        )
-
-    def mismatch(shape: Shape) -> tuple[float, float]:
-        return difference(shape[0]), difference(shape[0] * shape[1])
-
     sides = [side for side in range(_LEAST_SIDE, MAX_VOLUME_SIDE + 1) if count % side == 0]
     fitting = [
         (x, y, count // (x * y))
@@ -147,10 +127,69 @@ def _shapes(samples: np.ndarray) -> tuple[list[Shape], bool]:
         for y in sides
         if count % (x * y) == 0 and _LEAST_SIDE <= count // (x * y) <= MAX_VOLUME_SIDE
     ]
-    with_rows = [shape for shape in fitting if dips(shape[0], 1, 1.0)]
-    found = [shape for shape in with_rows if dips(shape[1], shape[0], _DRIFT)]
-    if not found or count < _LEAST_SAMPLES:
-        return sorted(with_rows or fitting, key=lambda s: (max(s) / min(s), s[0] != s[1])), False
-    found.sort(key=lambda shape: sum(mismatch(shape)))
-    best = sum(mismatch(found[0]))
-    return found, all(sum(mismatch(other)) > _CLEAR_LEAD * best for other in found[1:])
+    lags = _Lags(samples)
+    with_rows = [shape for shape in fitting if lags.dips(shape[0], 1)]
+    mismatch = {
+        (x, y, z): lags.difference(x) + lags.difference(x * y)
+        for x, y, z in with_rows
+        if lags.dips(y, x)
+    }
+    ranked = sorted(mismatch, key=mismatch.__getitem__)
+    best = next(filter(lags.confirms, ranked[:_MOST_CHECKED]), None)
+    if best is None or count < _LEAST_SAMPLES:
+        return sorted(with_rows or fitting, key=lambda s: (s[0] != s[1], max(s) / min(s))), False
+    ranked.remove(best)
+    close = (shape for shape in ranked if mismatch[shape] < _CLEAR_LEAD * mismatch[best])
+    return [best, *ranked], not any(map(lags.confirms, close))
+
+
+class _Lags:
+    """How much samples differ from those some way on."""
+
+    def __init__(self, samples: np.ndarray) -> None:
+        self._samples = samples
+        self._places = _probe(samples)
+        probed = samples[self._places]
+        finite = probed[np.isfinite(probed)].astype(np.float64).clip(-1e150, 1e150)
+        self._range = np.quantile(finite, [0.001, 0.999]) if finite.size else np.zeros(2)
+        self._here = self._take(self._places)
+        self._far = np.abs(self._here - np.random.default_rng(0).permutation(self._here)).mean()
+        self.difference = cache(self._difference)
+
+    def dips(self, side: int, step: int) -> bool:
+        """Whether `side` steps match better than a part of them, and than samples far apart."""
+        at_period = self.difference(side * step)
+        return at_period < _ALIKE * self._far and all(
+            at_period < _DIP * self.difference(side // parts * step) for parts in (2, 3)
+        )
+
+    def confirms(self, shape: Shape) -> bool:
+        """Whether no lag near the row or the slice matches much better, as in a file cut short."""
+        stride = len(self._places) // _RUN_COUNT | 1
+        x, y, _ = shape
+        for side, step, end in ((x, 1, min(3, y // 2) * x), (y, x, y * 3 // 2)):
+            least = self.difference(side * step, stride) / _DRIFT
+            rivals = range(max(side // 3, 2), end + 1)
+            if self._is_half_period(side * step, step) or any(
+                self.difference(rival * step, stride) < least for rival in rivals
+            ):
+                return False
+        return True
+
+    def _is_half_period(self, period: int, step: int) -> bool:
+        """A crystal repeats within a row or a slice. Then only every other end is a seam."""
+        starts = (self._places // (2 * period) * 2 + 1) * period + self._places % step
+        odd, even = (
+            np.abs(self._take(at) - self._take(at - step)).mean()
+            for at in (starts, starts + period)
+        )
+        return bool(even > 1.5 * max(odd, self.difference(step)))
+
+    def _difference(self, lag: int, stride: int = 1) -> float:
+        return float(np.abs(self._take(self._places[::stride] + lag) - self._here[::stride]).mean())
+
+    @np.errstate(invalid="ignore")  # Signalling NaNs.
+    def _take(self, indices: np.ndarray) -> np.ndarray:
+        """Tames outliers, and makes NaN the lowest value."""
+        taken = self._samples.take(indices, mode="wrap").astype(np.float64)
+        return np.fmin(np.fmax(taken, self._range[0]), self._range[1])

@@ -18,9 +18,10 @@ def header_lines(path: Path) -> Iterator[tuple[str, int]]:
     """Each line, stripped, and the offset of the byte after it."""
     end = 0
     with path.open("rb") as stream:
-        while line := stream.readline(_MOST_HEADER_BYTES - end):
-            end += len(line)
-            yield line.decode("utf-8-sig", errors="surrogateescape").strip(), end
+        while block := stream.readline(_MOST_HEADER_BYTES - end):
+            for line in block.splitlines(keepends=True):
+                end += len(line)
+                yield line.decode("utf-8-sig", errors="surrogateescape").strip(), end
 
 
 @dataclass(frozen=True)

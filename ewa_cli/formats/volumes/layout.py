@@ -9,7 +9,13 @@ import numpy as np
 
 from ewa_cli.formats.files import read_head, require_memory
 from ewa_cli.formats.volumes.file import ReadOptions, VolumeFile, allocate, arrange, check_size
-from ewa_cli.formats.volumes.samples import MOST_DEFLATE_GROWTH, Packing, Unpacker, parse_text
+from ewa_cli.formats.volumes.samples import (
+    MOST_DEFLATE_GROWTH,
+    Notation,
+    Packing,
+    Unpacker,
+    parse_text,
+)
 from ewa_cli.model.errors import InputError, Notice, UsageError
 from ewa_cli.model.volume import Volume
 
@@ -30,7 +36,7 @@ class Layout:
         start: where the data, packed or not, starts in each file; -1 if it is the file's tail.
         skip: bytes to pass over after unpacking.
         exact: nothing may follow the samples, since that would show a wrong size or type.
-        as_text: the samples are decimal numbers.
+        notation: how the samples are written, if as text.
     """
 
     path: Path
@@ -43,7 +49,7 @@ class Layout:
     packing: Packing | None = None
     skip: int = 0
     exact: bool = False
-    as_text: bool = False
+    notation: Notation | None = None
     slope: float = 1.0
     intercept: float = 0.0
     modality: str | None = None
@@ -96,7 +102,7 @@ class Layout:
             if self.packing:
                 if self.packing != "bzip2" and self._file_bytes > found * MOST_DEFLATE_GROWTH:
                     raise self._wrong_length(file, f"only {found:,} compressed")
-            elif not self.as_text:
+            elif not self.notation:
                 found -= self.skip
                 if found < self._file_bytes or (self.exact and found > self._file_bytes):
                     raise self._wrong_length(file, f"{max(found, 0):,}")
@@ -147,8 +153,10 @@ class Layout:
         return data
 
     def _read_file(self, file: Path, position: int, count: int) -> np.ndarray:
-        if self.as_text:
-            samples = parse_text(file.read_bytes()[self.start + self.skip :], self.dtype)
+        if self.notation:
+            samples = parse_text(
+                file.read_bytes()[self.start + self.skip :], self.dtype, self.notation
+            )
             if samples.nbytes != self._file_bytes:
                 raise self._wrong_length(file, f"numbers for {samples.nbytes:,}")
             return samples.view(np.uint8)[position : position + count]

@@ -51,7 +51,10 @@ def list_members(path: Path, *, deep: bool) -> Iterator[Member]:
 
 def in_parallel(work: Callable[[T], None], items: Iterable[T]) -> None:
     """Threads suffice, since the decoders release the GIL."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(cores) as pool:
+    with ThreadPoolExecutor(_core_count()) as pool:
         for _ in pool.map(work, items):  # Leaving early cancels what has not begun.
             pass
+
+
+def _core_count() -> int | None:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

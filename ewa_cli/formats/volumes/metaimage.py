@@ -53,7 +53,7 @@ def read_layout(path: Path) -> Layout:
         start=skipped or (end if attached else 0),
         packing="zlib" if header.choice(_TRUTH, "CompressedData", default=False) else None,
         exact=not (attached or skipped),
-        as_text=not header.choice(_TRUTH, "BinaryData", default=True),
+        notation=None if header.choice(_TRUTH, "BinaryData", default=True) else "decimal",
         modality=modality if modality in ("CT", "MR", "NM", "US") else None,
         oriented=bool(header.get(*_DIRECTIONS)),
         notices=() if header.get(*_SPACING) else (SPACING_ASSUMED,),

@@ -4,6 +4,7 @@ pynrrd is not used: it cannot memory-map, bound what it unpacks, or follow a lis
 """
 
 import itertools
+import re
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from ewa_cli.formats.volumes.file import (
 )
 from ewa_cli.formats.volumes.header import Header, header_lines
 from ewa_cli.formats.volumes.layout import Layout
-from ewa_cli.formats.volumes.samples import Packing
+from ewa_cli.formats.volumes.samples import Notation, Packing
 
 _TYPES = {
     name: code
@@ -35,14 +36,19 @@ _TYPES = {
     }.items()
     for name in names.split(",")
 }
-_PACKINGS: dict[str, Packing | None] = {
+_PACKINGS: dict[str, Packing] = {
     "gzip": "gzip",
     "gz": "gzip",
     "bzip2": "bzip2",
     "bz2": "bzip2",
 }
-_TEXT = ("text", "txt", "ascii")
-_ENCODINGS = {name: name for name in ("raw", *_PACKINGS, *_TEXT)}
+_NOTATIONS: dict[str, Notation] = {
+    "text": "decimal",
+    "txt": "decimal",
+    "ascii": "decimal",
+    "hex": "hex",
+}
+_ENCODINGS = {name: name for name in ("raw", *_PACKINGS, *_NOTATIONS)}
 _LPS_SIGNS = {
     **dict.fromkeys(("left-posterior-superior", "lps"), (1, 1, 1)),
     **dict.fromkeys(("right-anterior-superior", "ras"), (-1, -1, 1)),
@@ -85,7 +91,7 @@ def read_layout(path: Path) -> Layout:
         packing=_PACKINGS.get(encoding),
         skip=0 if skip == -1 else skip,
         exact=bool(detached) and not skip,
-        as_text=encoding in _TEXT,
+        notation=_NOTATIONS.get(encoding),
         oriented=bool(signs and header.get("space directions")),
         notices=() if header.get("space directions", "spacings") else (SPACING_ASSUMED,),
     )
@@ -97,11 +103,10 @@ def _read_header(path: Path) -> tuple[Header, list[str], int]:
     for line, end in header_lines(path):
         if header.get("data file"):
             listed.append(line)
+        elif start and line and not re.match(r"#|[a-zA-Z \t]+:", line):
+            break  # The blank line did end the header, and was not just typed into it.
         if not line and not start and header.get("sizes") and header.get("encoding"):
             start = end
-        # A blank line ends the header, unless the file is all text and names its data later.
-        elif start and not line.replace("\t", " ").isprintable():
-            break
         if ":=" not in line:  # Those are the user's own pairs.
             header.add(line)
     return header, listed, start

@@ -11,6 +11,7 @@ import numpy as np
 from ewa_cli.formats.volumes.file import allocate
 
 Packing = Literal["gzip", "zlib", "bzip2"]
+Notation = Literal["decimal", "hex"]
 
 GZIP_MAGIC = b"\x1f\x8b\x08"
 MOST_DEFLATE_GROWTH = 1032
@@ -30,8 +31,9 @@ def read_start(path: Path, count: int) -> bytes:
         return stream.read(count)
 
 
-def parse_text(text: bytes, dtype: np.dtype) -> np.ndarray:
-    """Samples written as decimal numbers."""
+def parse_text(text: bytes, dtype: np.dtype, notation: Notation = "decimal") -> np.ndarray:
+    if notation == "hex":
+        return np.frombuffer(bytes.fromhex(text.decode()), dtype)
     numbers = np.fromstring(re.sub(rb"[,;]", b" ", text), np.float64, sep=" ")
     with np.errstate(all="raise", under="ignore"):
         return numbers.astype(dtype)

@@ -55,6 +55,7 @@ def open_file(path: Path, options: ReadOptions) -> VolumeFile:
         raise InputError(f"{path}: its samples are not real numbers. Save it as float32.")
 
     def load(time: int) -> Volume:
+        array: np.ndarray
         with open_tiff(path) as tiff:
             series = _series(tiff)
             if series.dataoffset is not None:

@@ -50,7 +50,7 @@ class Frame:
     slope: float
     intercept: float
     padding: tuple[float, float] | None
-    order: tuple[float, ...]
+    order: tuple[int, ...]
 
 
 def scan(members: Iterable[Member]) -> tuple[list[Frame], int]:
@@ -119,7 +119,7 @@ def _frame(member: Member, dataset: Dataset, index: int, count: int) -> Frame:
         index=index,
         instance_uid=str(dataset.get("SOPInstanceUID", "")),
         series_uid=str(dataset.get("SeriesInstanceUID", "")),
-        series_number=int(_number(dataset, "SeriesNumber", 0)),
+        series_number=_label(dataset, "SeriesNumber"),
         modality=dataset.Modality if dataset.get("Modality") in _MODALITIES else None,
         is_localizer="LOCALIZER" in kinds,
         is_mosaic="MOSAIC" in kinds,
@@ -133,8 +133,8 @@ def _frame(member: Member, dataset: Dataset, index: int, count: int) -> Frame:
         intercept=_number(rescale, "RescaleIntercept", 0),
         padding=_padding(dataset, dtype),
         order=(
-            _number(macro("FrameContentSequence"), "TemporalPositionIndex", 0),
-            *(_number(dataset, name, 0) for name in _ORDER_FIELDS),
+            _label(macro("FrameContentSequence"), "TemporalPositionIndex"),
+            *(_label(dataset, name) for name in _ORDER_FIELDS),
             index,
         ),
     )
@@ -157,6 +157,14 @@ def _numbers(dataset: Dataset, name: str) -> list[float]:
     if not np.isfinite(numbers).all():
         raise ValueError("not finite")
     return numbers
+
+
+def _label(dataset: Dataset, name: str) -> int:
+    """A number that only names or orders things, so a malformed one does no harm."""
+    try:
+        return int(_number(dataset, name, 0))
+    except ValueError:
+        return 0
 
 
 def _number(dataset: Dataset, name: str, default: float) -> float:

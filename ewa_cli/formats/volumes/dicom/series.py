@@ -70,7 +70,7 @@ class Series:
             message = "the slices have no positions, so left and right may be swapped."
             notices.append(Notice("orientation-assumed", message))
             notices += [] if self.first.gap else [SPACING_ASSUMED]
-        if spare := sum(map(len, self.places)) - self.time_count * len(self.places):
+        if spare := len(_distinct(self.frames)) - self.time_count * len(self.places):
             message = f"left out {spare} slices that repeat a position but make no whole volume."
             notices.append(Notice("slices-skipped", message))
         return notices
@@ -98,7 +98,7 @@ def group_series(frames: list[Frame]) -> list[Series]:
             stack.append(frame)
 
     groups = [stack for alike in stacks.values() for stack in alike]
-    groups.sort(key=lambda stack: (stack[0].series_number, -len(stack), stack[0].series_uid))
+    groups.sort(key=lambda g: (g[0].series_number, g[0].is_localizer, -len(g), g[0].series_uid))
     repeats: Counter[int] = Counter()
     found = []
     for stack in groups:
@@ -124,14 +124,22 @@ def _sort(frames: list[Frame]) -> tuple[list[list[Frame]], np.ndarray]:
     depths = np.array([frame.position for frame in frames]) @ first.axes[2]
     order = np.argsort(depths, kind="stable")
     breaks = np.flatnonzero(np.diff(depths[order]) > _SAME_DEPTH * min(first.spacing)) + 1
-    places = np.split(order, breaks)
-    return (
-        [_distinct([frames[index] for index in place]) for place in places],
-        np.array([depths[place[0]] for place in places]),
-    )
+    places = [_distinct([frames[index] for index in place]) for place in np.split(order, breaks)]
+    # Where a few places have lost a file, which time it was is unknown. They count as gaps.
+    counts = sorted(map(len, places))
+    time_count = counts[max(len(counts) // 10, len(counts) > 2)]
+    places = [place for place in places if len(place) >= time_count]
+    return places, np.array([place[0].position for place in places]) @ first.axes[2]
 
 
 def _distinct(frames: list[Frame]) -> list[Frame]:
     """In order, without the copies of a file."""
-    unique = {(frame.order, frame.instance_uid): frame for frame in frames}
+    unique = {
+        (
+            frame.order,
+            frame.instance_uid,
+            *(() if frame.position is None else frame.position),
+        ): frame
+        for frame in frames
+    }
     return [unique[key] for key in sorted(unique)]
