@@ -91,8 +91,9 @@ def _broadside(stage: Stage) -> Stage:
     depth, width = (quantile(side, 0.75) - quantile(side, 0.25) for side in (depths, across))
     if depth <= 1.3 * width:
         return stage
-    degrees = 60.0 if depth > 1.9 * width else round(100 * (depth / width - 1.3))
-    is_dense_on_right = across.min() + across.max() < 0
+    # In coarse steps, and to the left when in doubt, so that similar scenes get the same view.
+    degrees = 60.0 if depth > 1.9 * width else 15.0 * round((depth / width - 1.3) / 0.15)
+    is_dense_on_right = across.min() + across.max() < -0.08 * np.ptp(across)
     return replace(stage, azimuth=degrees if is_dense_on_right else -degrees)
 
 
