@@ -51,15 +51,21 @@ def _file_in(folder: Path) -> Path:
 def _read_file(path: Path) -> CameraSet:
     head = read_head(path)
     text = head.decode("utf-8-sig", errors="ignore").lstrip()
-    if text.startswith(("{", "[")) and not colmap.is_binary(head):
+    looks_like_json = text.startswith(("{", "[")) and not colmap.is_binary(head)
+    if looks_like_json or path.suffix.lower() == ".json":
         require_memory(path, 8 * path.stat().st_size)
         document = parse_json(path, path.read_bytes())
-        for module in _JSON_FORMATS:
-            if module.matches(document):
-                try:
+        try:
+            for module in _JSON_FORMATS:
+                if module.matches(document):
                     return module.read(path, document)
-                except KeyError as key:
-                    raise InputError(f"{path}: a camera has no {key}. Add it.") from None
+        except KeyError as key:
+            raise InputError(f"{path}: a camera has no {key}. Add it.") from None
+        except (TypeError, ValueError, IndexError):
+            raise InputError(
+                f"{path}: a camera has a value that is no number, or a matrix of the wrong shape. "
+                "Correct it, or export the file again."
+            ) from None
     elif colmap.matches(path):
         return colmap.read(path)
     raise InputError(

@@ -19,8 +19,8 @@ def matches(document: Any) -> bool:
 
 
 def read(path: Path, document: dict[str, Any]) -> CameraSet:
-    kind = str(document.get("camera_type", "perspective"))
-    if kind.lower() != "perspective":
+    kind = str(document.get("camera_type") or "perspective")
+    if kind.strip().lower() != "perspective":
         raise InputError(
             f"{path}: the camera type {kind[:40]!r} cannot be drawn. Export a perspective path."
         )

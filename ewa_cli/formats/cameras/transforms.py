@@ -53,8 +53,8 @@ def read(path: Path, document: dict[str, Any]) -> CameraSet:
 
 
 def _camera(path: Path, frame: Mapping[str, Any], notices: set[Notice]) -> Camera:
-    model = "FISHEYE" if frame.get("is_fisheye") else str(frame.get("camera_model", "PINHOLE"))
-    if model.upper() not in PINHOLE_MODELS:
+    model = "FISHEYE" if frame.get("is_fisheye") else str(frame.get("camera_model") or "PINHOLE")
+    if model.strip().upper() not in PINHOLE_MODELS:
         raise undrawable(path, model)
     distortion = frame.get("distortion_params") or [frame.get(key, 0) for key in _DISTORTION]
     if any(map(float, distortion)):

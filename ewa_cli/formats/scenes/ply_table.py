@@ -79,7 +79,8 @@ class PlyFile:
             for words in lines
             if words[0] not in ("comment", "obj_info")
         ]
-        self._schema = PlyData.read(io.BytesIO("\n".join([*schema, ""]).encode()), mmap=False)
+        header = "\n".join([*schema, ""]).encode("ascii", errors="backslashreplace")
+        self._schema = PlyData.read(io.BytesIO(header), mmap=False)
         self._check_size()
 
     def properties(self, element: str) -> set[str]:
@@ -158,8 +159,8 @@ class PlyFile:
                 for index, line in enumerate(lines, first):
                     self._parse([line], row_type, index)
             raise InputError(
-                f"{self.path}: row {first + 1:,} is not {len(row_type.names or ())} numbers like 1.5, with "
-                "spaces between them. Correct it, or export the file again."
+                f"{self.path}: row {first + 1:,} is not {len(row_type.names or ())} numbers like "
+                "1.5, with spaces between them. Correct it, or export the file again."
             ) from None
 
     def _rows_among_lists(self, name: str) -> np.ndarray:

@@ -185,6 +185,7 @@ def test_the_dataparser_transform_leads_to_the_training_world(tmp_path, applied)
         ([], "holds no cameras"),
         ({"colors": []}, "no cameras in a known format"),
         ([{"position": [0, 0, 0]}], "has no 'rotation'"),
+        ([inria_document()[0] | {"fx": "n/a"}], "no number"),
         ([inria_document()[0] | {"fx": 0}], "not positive"),
         ([inria_document()[0] | {"position": [0, float("nan"), 0]}], "not finite"),
         ([inria_document()[0] | {"rotation": (-np.eye(3)).tolist()}], "mirrored"),

@@ -34,7 +34,7 @@ def without(columns, *prefixes):
 
 def test_properties_are_found_by_name_among_others_of_any_type(path):
     columns = dict(sorted(inria_columns(SCENE).items()))  # f_rest_10 comes before f_rest_2.
-    columns = {"label": np.zeros(50, np.uint8), **columns, "y": columns["y"].astype(np.float64)}
+    columns = {"intensité": np.zeros(50, np.uint8), **columns, "y": columns["y"].astype(np.float64)}
     elements = {"camera": {"focal": np.ones(3)}, "vertex": columns, "edge": {"a": np.ones(2)}}
     for encoding in ("binary_little_endian", "binary_big_endian", "ascii"):
         assert_close(read_scene(write_elements(path, elements, encoding)), SCENE)
