@@ -62,7 +62,7 @@ class VolumeFile:
             raise InputError(
                 f"{self.path}: there is no time {time}. Give --time 0 to {self.time_count - 1}."
             )
-        with reading(self.path, self.format):
+        with reading(self.path, self.format), np.errstate(all="ignore"):  # Files hold NaNs.
             volume = _scalar(self.load(time))
             if self.spacing:
                 volume = self._respaced(volume)
@@ -140,9 +140,8 @@ def _scalar(volume: Volume) -> Volume:
         message = "the voxels are colours; their brightness is drawn."
     else:
         merged = np.zeros(values.shape[:3], np.float32)
-        with np.errstate(all="ignore"):
-            for channel in range(channels):
-                np.hypot(merged, values[..., channel], out=merged)
+        for channel in range(channels):
+            np.hypot(merged, values[..., channel], out=merged)
         message = f"each voxel has {channels} components; their magnitude is drawn."
     notice = Notice("channels-merged", message)
     return replace(volume, values=merged, notices=(*volume.notices, notice))

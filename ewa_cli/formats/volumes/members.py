@@ -4,11 +4,13 @@ import os
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, TypeVar
 
 from ewa_cli.formats.files import require_memory
+from ewa_cli.model.errors import InputError
 
 T = TypeVar("T")
 
@@ -27,13 +29,25 @@ class Member:
 
     def open(self) -> IO[bytes]:
         if self.archive and self.entry:
-            require_memory(self.source, self.entry.file_size)
+            if self.entry.flag_bits & 1:
+                raise InputError(f"{self.source}: the zip has a password. Unpack it first.")
             return self.archive.open(self.entry)
         return self.source.open("rb")
 
-    def read(self, count: int = -1) -> bytes:
+    @property
+    def size(self) -> int:
+        return self.entry.file_size if self.entry else self.source.stat().st_size
+
+    def read(self) -> bytes:
+        require_memory(self.source, self.size)
         with self.open() as stream:
-            return stream.read(count)
+            return stream.read()
+
+    def head(self) -> bytes:
+        """Enough bytes for a DICOM signature; none from a file that is not ours to read."""
+        with suppress(PermissionError), self.open() as stream:
+            return stream.read(132)
+        return b""
 
 
 def list_members(path: Path, *, deep: bool) -> Iterator[Member]:

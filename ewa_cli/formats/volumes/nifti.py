@@ -18,7 +18,7 @@ from ewa_cli.model.errors import InputError, Notice
 _MILLIMETRES = {1: 1e3, 3: 1e-3}
 _UNORIENTED = Notice(
     "orientation-assumed",
-    "the file gives no orientation, so left and right may be swapped. Its axes are taken as RAS.",
+    "the file gives no orientation, so left and right may be swapped.",
 )
 
 
@@ -41,6 +41,8 @@ def read_layout(path: Path) -> Layout:
     is_nifti = header["magic"].item().startswith((b"n+", b"ni"))
     oriented = bool(is_nifti and (header["sform_code"] > 0 or header["qform_code"] > 0))
     matrix = _ras_from_voxel(header) if oriented else grid_matrix(np.abs(header["pixdim"][1:4]))
+    if not is_nifti:
+        matrix[0, 0] *= -1  # Analyze's x runs to the patient's left.
     matrix[:3] *= _MILLIMETRES.get(int(header["xyzt_units"]) & 7, 1.0)
     slope, intercept = header.get_slope_inter()
     attached = header["magic"].item().startswith(b"n+")

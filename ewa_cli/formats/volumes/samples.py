@@ -13,14 +13,14 @@ from ewa_cli.formats.volumes.file import allocate
 Packing = Literal["gzip", "zlib", "bzip2"]
 Notation = Literal["decimal", "hex"]
 
-GZIP_MAGIC = b"\x1f\x8b\x08"
+_GZIP_MAGIC = b"\x1f\x8b\x08"
 MOST_DEFLATE_GROWTH = 1032
 _CHUNK = 1 << 20
 
 
 def packing_of(path: Path) -> Packing | None:
     with path.open("rb") as stream:
-        return "gzip" if stream.read(3) == GZIP_MAGIC else None
+        return "gzip" if stream.read(3) == _GZIP_MAGIC else None
 
 
 def read_start(path: Path, count: int) -> bytes:

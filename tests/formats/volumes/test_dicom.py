@@ -113,6 +113,12 @@ def test_a_series_is_picked_by_label_uid_or_one_of_its_files(study):
     assert "one of 2, 7, 7-2" in refusal(study, series="3")
 
 
+def test_a_dicomdir_stands_for_its_folder(study):
+    index = save(study / "DICOMDIR", bytes(128) + b"DICM")
+
+    assert_same_object(read(index), VALUES, UNIT)
+
+
 def test_repeated_positions_are_times(tmp_path):
     for time in (2, 0, 1):
         dicom(tmp_path, VALUES + time, UNIT, name=str(-time), TemporalPositionIdentifier=time + 1)

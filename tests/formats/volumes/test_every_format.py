@@ -1,3 +1,4 @@
+import gzip
 import shutil
 import warnings
 from pathlib import Path
@@ -183,6 +184,16 @@ def test_other_files_are_called_what_they_are(tmp_path, start, said):
 
     assert said in refusal(path)
     assert volume_format(path) is None
+
+
+def test_flags_and_packing_that_do_not_apply_are_named(tmp_path):
+    path = writers.vti(tmp_path, phantom(), UNIT)
+
+    assert "--offset does not apply to VTI" in refusal(path, offset=0)
+    assert "--series does not apply to raw" in refusal(
+        writers.raw(tmp_path, phantom(), UNIT), series="1"
+    )
+    assert "gzipped" in refusal(save(path, gzip.compress(path.read_bytes())))
 
 
 def test_a_folder_or_zip_of_other_things_is_no_volume(tmp_path):

@@ -4,17 +4,18 @@ No message names a file inside the input, or quotes a text field: either may nam
 """
 
 import warnings
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from ewa_cli.formats.volumes.dicom.frames import Frame, read_frames, scan
-from ewa_cli.formats.volumes.dicom.pixels import read_volume
+from ewa_cli.formats.volumes.dicom.pixels import read_dataset, read_volume
 from ewa_cli.formats.volumes.dicom.series import Series, group_series
 from ewa_cli.formats.volumes.file import ReadOptions, VolumeFile, check_size
 from ewa_cli.formats.volumes.members import Member, list_members
 from ewa_cli.formats.volumes.resample import even_out
-from ewa_cli.formats.volumes.samples import packing_of
 from ewa_cli.model.errors import InputError, Notice
 from ewa_cli.model.volume import Volume
 
@@ -39,10 +40,16 @@ def open_file(path: Path, options: ReadOptions) -> VolumeFile:
     if unreadable:
         notices.append(Notice("slices-skipped", f"left out {unreadable} damaged DICOM files."))
 
+    # A file that holds several times is parsed once, not once for each.
+    files_at_first_place = {frame.member for frame in series.places[0]}
+    dataset_of = (
+        cache(read_dataset) if len(files_at_first_place) < series.time_count else read_dataset
+    )
+
     def load(time: int) -> Volume:
         _silence_pydicom()
-        slices = [place[time] for place in series.places]
-        return even_out(path, read_volume(path, slices, matrix, tuple(notices)), series.depths)
+        volume = read_volume(path, [place[time] for place in series.places], matrix, dataset_of)
+        return even_out(path, replace(volume, notices=tuple(notices)), series.depths)
 
     facts = {
         "dtype": series.first.dtype.name,
@@ -51,7 +58,8 @@ def open_file(path: Path, options: ReadOptions) -> VolumeFile:
         "tilt_degrees": series.tilt_degrees(matrix),
         "series": [each.summary() | {"chosen": each is series} for each in found],
     }
-    sources = tuple(dict.fromkeys(frame.member.source for frame in frames))
+    named_file = [path] if path.is_file() else []
+    sources = tuple(dict.fromkeys([*named_file, *(frame.member.source for frame in frames)]))
     return VolumeFile(path, "DICOM", load, series.time_count, facts, sources, options.spacing)
 
 
@@ -62,11 +70,10 @@ def _silence_pydicom() -> None:
 
 def _find_frames(path: Path) -> tuple[list[Frame], Frame | None, int]:
     """All frames, the one that the user named if any, and the count of damaged files."""
-    if path.is_dir() or Member(path).read(2) == b"PK":
-        frames, unreadable = scan(list_members(path, deep=True))
+    whole = path.parent if path.name.upper() == "DICOMDIR" else path
+    if whole.is_dir() or Member(whole).head().startswith(b"PK"):
+        frames, unreadable = scan(list_members(whole, deep=True))
         return frames, None, unreadable
-    if packing_of(path):
-        raise InputError(f"{path}: this DICOM file is gzipped. Unpack it first.")
     own = read_frames(Member(path))
     if len(own) != 1:
         return own, None, 0

@@ -13,7 +13,7 @@ from ewa_cli.formats.volumes.members import Member
 from ewa_cli.formats.volumes.table import DICOM
 from ewa_cli.model.errors import EwaError
 
-_MOST_FRAMES = 1 << 20
+_LEAST_FRAME_BYTES = 32
 _MODALITIES = ("CT", "MR", "PT", "NM", "US", "XA", "MG", "OPT", "RTDOSE", "SEG")
 _ORDER_FIELDS = ("TemporalPositionIdentifier", "EchoNumbers", "InstanceNumber")
 _AXIAL = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0)
@@ -58,7 +58,7 @@ def scan(members: Iterable[Member]) -> tuple[list[Frame], int]:
     frames, unreadable = [], 0
     for member in members:
         try:
-            if DICOM.matches(member.read(132)):
+            if DICOM.matches(member.head()):
                 frames += read_frames(member)
         except EwaError:
             raise
@@ -77,8 +77,8 @@ def read_frames(member: Member) -> list[Frame]:
             raise EOFError
         return []
     count = int(_number(dataset, "NumberOfFrames", 1)) or 1
-    if count > _MOST_FRAMES:
-        raise ValueError("too many frames")
+    if count > 1 and count * _LEAST_FRAME_BYTES > member.size:
+        raise EOFError
     return [_frame(member, dataset, index, count) for index in range(count)]
 
 

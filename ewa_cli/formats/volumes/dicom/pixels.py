@@ -19,7 +19,7 @@ from pydicom.pixels import pixel_array
 from ewa_cli.formats.volumes.dicom.frames import Frame
 from ewa_cli.formats.volumes.file import allocate
 from ewa_cli.formats.volumes.members import Member, in_parallel
-from ewa_cli.model.errors import EwaError, InputError, Notice
+from ewa_cli.model.errors import EwaError, InputError
 from ewa_cli.model.volume import Volume
 
 # Below air, a CT holds only the filling outside the scanned circle, whether it says so or not.
@@ -35,7 +35,10 @@ _JPEG2000_START = b"\xff\x4f\xff\x51"
 
 
 def read_volume(
-    path: Path, slices: list[Frame], world_from_voxel: np.ndarray, notices: tuple[Notice, ...]
+    path: Path,
+    slices: list[Frame],
+    world_from_voxel: np.ndarray,
+    dataset_of: Callable[[Member], Dataset],
 ) -> Volume:
     """Stored values where one rescale serves all slices; otherwise real ones, with NaN padding."""
     first = slices[0]
@@ -52,7 +55,7 @@ def read_volume(
 
     def store_file(frames: list[Frame]) -> None:
         try:
-            jobs = list(_decoders(path, frames))
+            jobs = list(_decoders(path, dataset_of(frames[0].member), frames))
             if len(jobs) == 1:
                 store(*jobs[0])
             else:
@@ -73,9 +76,7 @@ def read_volume(
         padding = padding if padding and high < padding[1] else (low, high)
     oriented = first.position is not None
     values = values[..., 0] if first.shape[2] == 1 else values
-    return Volume(
-        values, world_from_voxel, slope, intercept, padding, first.modality, oriented, notices
-    )
+    return Volume(values, world_from_voxel, slope, intercept, padding, first.modality, oriented)
 
 
 def _real_values(frame: Frame, stored: np.ndarray) -> np.ndarray:
@@ -85,13 +86,19 @@ def _real_values(frame: Frame, stored: np.ndarray) -> np.ndarray:
     return real
 
 
-def _decoders(path: Path, frames: list[Frame]) -> Iterator[tuple[Frame, Callable[[], np.ndarray]]]:
-    """Each of these frames of one file, with a function that gives its stored values."""
-    dataset = dcmread(io.BytesIO(frames[0].member.read()), force=True)
+def read_dataset(member: Member) -> Dataset:
+    dataset = dcmread(io.BytesIO(member.read()), force=True)
     if "TransferSyntaxUID" not in dataset.file_meta:  # Files from before the standard's part 10.
         implicit = dataset.original_encoding[0]
         plain = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
         dataset.file_meta.TransferSyntaxUID = plain
+    return dataset
+
+
+def _decoders(
+    path: Path, dataset: Dataset, frames: list[Frame]
+) -> Iterator[tuple[Frame, Callable[[], np.ndarray]]]:
+    """Each of these frames of one file, with a function that gives its stored values."""
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax in uid.UncompressedTransferSyntaxes:
         yield from ((frame, partial(pixel_array, dataset, index=frame.index)) for frame in frames)
