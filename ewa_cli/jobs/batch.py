@@ -1,8 +1,6 @@
 """Run a job. The next input is read, and earlier frames are written, while the device draws."""
 
 import time
-from concurrent.futures import Future
-from functools import partial
 from pathlib import Path
 
 from ewa_cli.devices.choose import open_device
@@ -16,11 +14,10 @@ from ewa_cli.jobs.destination import Destination, destination_of
 from ewa_cli.jobs.options import Job, SceneOptions, VolumeOptions
 from ewa_cli.jobs.plan import Task, check_outputs, plan_tasks, shard_of, skip_finished
 from ewa_cli.jobs.production import Production, Studio
-from ewa_cli.jobs.report import Record, summarise, write_stats
-from ewa_cli.jobs.sources import Loaded, Source, training_cameras
+from ewa_cli.jobs.reader import Reader
+from ewa_cli.jobs.report import Record, seconds_since, summarise, write_stats
+from ewa_cli.jobs.sources import Source, training_cameras
 from ewa_cli.model.errors import DeviceError, InputError, UsageError
-
-_READ_AHEAD_BYTES = 1 << 30  # Beside a larger input, the next might not fit in memory.
 
 
 def run_job(job: Job) -> bool:
@@ -98,14 +95,15 @@ def _run(job: Job, source: Source, destination: Destination, tasks: list[Task]) 
     todo = [task for task in tasks if task.has_work]
     if not todo:
         return
-    reader = _Reader(source, todo)
+    reader = Reader(source, todo)
     started = time.perf_counter()
     device, notices = open_device(job.run.device, job.run.threads)
     for notice in notices:
         log.warning("%s", notice.message)
-    if not reader.has_failed:
+    if not reader.fails_at_once():
         device.warm_up(source.kind)
-    log.debug("%s (%s): ready in %.2f s", device.name, device.description, _since(started))
+    ready_s = seconds_since(started)
+    log.debug("%s (%s): ready in %.2f s", device.name, device.description, ready_s)
     threads = job.run.threads or usable_cores()
     frames = sum(len(task.frames) for task in todo)
     with progress(frames) as advance, background.Outbox(threads) as outbox:
@@ -117,7 +115,7 @@ def _run(job: Job, source: Source, destination: Destination, tasks: list[Task]) 
         outbox.drain()
 
 
-def _run_task(studio: Studio, task: Task, reader: "_Reader", started: float) -> None:
+def _run_task(studio: Studio, task: Task, reader: Reader, started: float) -> None:
     record = task.record
     with record.catching(), record.adopting_warnings("device-fallback"):
         if not reader.is_ready:
@@ -131,41 +129,7 @@ def _run_task(studio: Studio, task: Task, reader: "_Reader", started: float) -> 
 
     def close() -> None:
         record.status = "failed" if record.error else "ok"
-        record.total_s = _since(started)
+        record.total_s = seconds_since(started)
         record.close()
 
     studio.outbox.then(close)
-
-
-class _Reader:
-    """Loads the inputs in order, one ahead of the one being drawn."""
-
-    def __init__(self, source: Source, tasks: list[Task]) -> None:
-        self._loads = (background.start(partial(self._load, source, task)) for task in tasks)
-        self._coming: Future[Loaded] | None = next(self._loads)
-
-    @property
-    def is_ready(self) -> bool:
-        return self._coming is not None and self._coming.done()
-
-    @property
-    def has_failed(self) -> bool:
-        return self._coming is not None and self.is_ready and bool(self._coming.exception())
-
-    def take(self) -> Loaded:
-        coming, self._coming = self._coming or next(self._loads), None
-        loaded = coming.result()
-        if loaded.nbytes <= _READ_AHEAD_BYTES:
-            self._coming = next(self._loads, None)
-        return loaded
-
-    @staticmethod
-    def _load(source: Source, task: Task) -> Loaded:
-        started = time.perf_counter()
-        loaded = source.load(task.path, task.itinerary.needs_stage)
-        task.record.load_s = _since(started)
-        return loaded
-
-
-def _since(started: float) -> float:
-    return round(time.perf_counter() - started, 4)

@@ -135,6 +135,7 @@ class Production:
         self._studio.outbox.drain()
         with drafting(path, replace=bool(destination.pictures)) as draft:
             write_video(draft.path, video, self._frames())
+        self._studio.outbox.drain()  # Its depth maps are listed first.
         self._announce(draft.final)
 
     def _write_cameras(self, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -73,6 +74,10 @@ class Record:
                 *(self.input, f"{self.gaussians:,}", self.device, self.load_s),
                 *(len(self.render_ms), sum(self.render_ms) / len(self.render_ms), self.total_s),
             )
+
+
+def seconds_since(started: float) -> float:
+    return round(time.perf_counter() - started, 4)
 
 
 def explain(error: Exception) -> str:

@@ -100,5 +100,6 @@ def _codec_flags(video: Video) -> list[str]:
 def _cause(status: int, log: str) -> str:
     if status < 0:
         return f"ffmpeg was stopped ({signal.strsignal(-status)})"
-    last_words = log.strip().rpartition("\n")[2].rpartition(": ")[2].rstrip(".")
-    return f"ffmpeg failed ({last_words or f'status {status}'})"
+    # The first message has the cause, after its last colon; the others follow from it.
+    cause = log.strip().partition("\n")[0].rpartition(": ")[2].rstrip(".\r")
+    return f"ffmpeg failed ({cause or f'status {status}'})"

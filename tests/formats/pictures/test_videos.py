@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -45,3 +47,12 @@ def test_a_failure_of_ffmpeg_is_noticed_however_short_the_video(tmp_path, count)
 
     with pytest.raises(OSError, match=r"ffmpeg failed \(No such file"):
         write_video(tmp_path / "no" / "a.mp4", video, [np.zeros((96, 64), np.uint8)] * count)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("kind", [kinds.MP4, kinds.WEBM, kinds.GIF], ids=lambda kind: kind.name)
+def test_a_full_disk_is_noticed(kind):
+    frame = np.zeros((24, 16) if kind is kinds.MP4 else (16, 16, 3), np.uint8)
+
+    with pytest.raises(OSError, match="No space left"):
+        write_video(Path("/dev/full"), Video(kind, kind.opaque, (16, 16), 30, 1), [frame] * 3)
