@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ewa_cli.formats.scenes import read_scene, scene_name
+from ewa_cli.formats.scenes import read_scene, scene_files, scene_name
 from ewa_cli.jobs.flags import as_flags
 from ewa_cli.jobs.options import SceneOptions
 from ewa_cli.jobs.sources import Loaded, is_volume, training_cameras
@@ -35,12 +35,7 @@ class SceneSource:
         return scene_name(path)
 
     def files(self, path: Path) -> Collection[Path]:
-        """A SOG folder's pictures are those that its meta.json names."""
-        meta = path / "meta.json" if path.is_dir() else path
-        if meta.suffix != ".json" or not meta.is_file():
-            return []
-        text = meta.read_text(encoding="utf-8-sig", errors="replace")
-        return [meta, *(file for file in meta.parent.iterdir() if f'"{file.name}"' in text)]
+        return scene_files(path)
 
     def time_count(self, path: Path) -> int:
         return 1
