@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 SLICE_ROWS = 8192
+_MOST_THREADS = 32  # Each holds a few slices, and more would only wait for the GIL.
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -21,7 +22,7 @@ def slices(count: int) -> Iterator[slice]:
 def in_parallel(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
     """Map over threads. NumPy keeps quiet, since files hold NaNs that are counted later."""
     quiet_work = np.errstate(all="ignore")(work)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
         return list(pool.map(quiet_work, jobs))
 
 
