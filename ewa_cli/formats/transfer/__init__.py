@@ -26,7 +26,9 @@ def _parse(path: Path, text: str) -> TransferFunction:
     if re.match(r"[\d#]", text):
         return slicer.from_vp(text)
     if not text.startswith(("[", "{")):
-        raise CurveError("this is no transfer function. Give a ParaView .json or a Slicer .vp file")
+        raise CurveError(
+            "it starts as neither JSON nor numbers. Give a ParaView .json or Slicer .vp"
+        )
     # ParaView's own ColorMaps.json has a trailing comma.
     document = parse_json(path, re.sub(r",(\s*[\]}])", r"\1", text).encode())
     if isinstance(document, dict) and "volumeProperties" in document:

@@ -17,7 +17,10 @@ class CurveError(ValueError):
 
 def rows(numbers: Sequence[float], width: int, name: str) -> np.ndarray:
     """Group a flat list of numbers into points, sorted. A repeated x keeps the file's order."""
-    flat = np.array(numbers, np.float64)
+    try:
+        flat = np.array(numbers, np.float64)
+    except (TypeError, ValueError):
+        flat = np.array(np.nan)
     if flat.ndim != 1 or len(flat) % width or not np.isfinite(flat).all():
         raise CurveError(f"{name} must hold {width} finite numbers for each point. Correct it")
     points = flat.reshape(-1, width)
@@ -42,8 +45,10 @@ def colour_curve(points: np.ndarray, space: str) -> np.ndarray:
 
 
 def _linearised(points: np.ndarray, channels: int, blend: Blend) -> np.ndarray:
-    points = np.column_stack([points[:, 0], points[:, 1:].clip(0, 1)])
     end = 1 + channels
+    if ((points[:, end:] < 0) | (points[:, end:] > 1)).any():
+        raise CurveError("a midpoint or sharpness is outside 0 to 1. Give both for every point")
+    points = np.column_stack([points[:, 0], points[:, 1:].clip(0, 1)])
     pieces = int(np.clip(_MOST_CURVED_POINTS // (2 * len(points)), 1, _PIECES))
     curve = [points[0, :end]]
     for start, stop in pairwise(points):

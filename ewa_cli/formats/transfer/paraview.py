@@ -12,7 +12,7 @@ def from_json(document: Any) -> TransferFunction:
     preset = next(usable, None)
     if preset is None:
         raise CurveError("it has no RGBPoints. Export a continuous colour map from ParaView")
-    space = preset.get("ColorSpace", "RGB")
+    space = preset.get("ColorSpace", "RGB").strip()
     if space.upper() == "HSV" and preset.get("HSVWrap"):
         space = "Wrapped"
     points = preset.get("Points")

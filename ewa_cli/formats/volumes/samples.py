@@ -1,7 +1,6 @@
 """The bytes of a volume: memory-mapped where they are plain, unpacked as needed otherwise."""
 
 import bz2
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -34,7 +33,7 @@ def read_start(path: Path, count: int) -> bytes:
 def parse_text(text: bytes, dtype: np.dtype, notation: Notation = "decimal") -> np.ndarray:
     if notation == "hex":
         return np.frombuffer(bytes.fromhex(text.decode()), dtype)
-    numbers = np.fromstring(re.sub(rb"[,;]", b" ", text), np.float64, sep=" ")
+    numbers = np.fromiter(map(float, text.replace(b",", b" ").split()), np.float64)
     with np.errstate(all="raise", under="ignore"):
         return numbers.astype(dtype)
 

@@ -106,10 +106,12 @@ def test_colour_spaces(read, fields, points, expected):
     "text, said",
     [
         ("", "empty"),
-        ("NDims = 3", "no transfer function"),
+        ("NDims = 3", "neither JSON nor"),
         ('[{"IndexedColors": [1, 0, 0]}]', "no RGBPoints"),
         (paraview()[:-9], "JSON is broken at line"),
         (paraview(Points=[0, 0, 1]), "Points must hold 4"),
+        (paraview(Points=[0, "N/A", 0.5, 0]), "Points must hold 4"),
+        (paraview(Points=[0, 0, 150, 1]), "midpoint"),
         (paraview(RGBPoints=[0, 255, 0, 0]), "from 0 to 1"),
         (paraview(ColorSpace="CMYK"), "'CMYK'"),
         (slicer(scalarOpacityUnitDistance=0), "above 0"),
