@@ -17,10 +17,9 @@ from tests.formats.volumes.writers import PLACED, SPACED, UNSPACED, WRITERS, pha
 SPACING = (0.5, 0.75, 2.0)
 GRID = np.diag([*SPACING, 1])
 TURN = np.array([[0.8, -0.6, 0, 11], [0.36, 0.48, -0.8, -7], [0.48, 0.64, 0.6, 30], [0, 0, 0, 1]])
-ORDERS = [((0, 1, 2), ()), ((0, 1, 2), (0,)), ((2, 0, 1), (1, 2)), ((1, 0, 2), ())]
 
 
-@pytest.mark.parametrize("order, flips", ORDERS)
+@pytest.mark.parametrize("order, flips", writers.ORDERS)
 @pytest.mark.parametrize("name", PLACED)
 def test_any_axis_order_gives_the_same_object(tmp_path, name, order, flips):
     values = phantom((9, 7, 5)) - 40

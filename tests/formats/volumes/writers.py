@@ -21,6 +21,7 @@ from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.encaps import encapsulate
 
 FLIP_XY = np.diag([-1.0, -1.0, 1.0, 1.0])
+ORDERS = [((0, 1, 2), ()), ((0, 1, 2), (0,)), ((2, 0, 1), (1, 2)), ((1, 0, 2), ())]
 PATIENT = "Zebedee^Quux"
 
 

@@ -1,0 +1,27 @@
+import numpy as np
+
+from tests.commands.program import ewa  # noqa: F401 (A fixture.)
+from tests.formats.volumes.writers import ORDERS, PLACED, UNSPACED, WRITERS, phantom, reorder, save
+
+GRID = np.diag([1, 1.25, 1.5, 1])
+RAMP = '[{"RGBPoints": [20, 0, 0, 1, 150, 1, 1, 0], "Points": [20, 0, 0.5, 0, 150, 0.5, 0.5, 0]}]'
+VIEW = "--tf ramp.json --light head --eye 30,-35,30 --target 10,10,10 --up +z --size 48 -o a.npy"
+
+
+def test_every_format_and_axis_order_gives_one_picture(ewa, tmp_path):  # noqa: F811
+    save(tmp_path / "ramp.json", RAMP)
+
+    def draw(name, values, matrix):
+        folder = tmp_path / str(len(list(tmp_path.iterdir())))
+        folder.mkdir()
+        spacing = "--spacing 1,1.25,1.5" if name in UNSPACED else ""
+        ewa("volume", WRITERS[name](folder, values, matrix), VIEW, spacing)
+        return np.load("a.npy")
+
+    expected = draw("mhd", phantom(), GRID)
+
+    for number, name in enumerate(WRITERS):
+        order, flips = ORDERS[number % len(ORDERS) if name in PLACED else 0]
+        found = draw(name, *reorder(phantom(), GRID, order, flips))
+        assert np.abs(found - expected).max() < 1e-3, name
+    assert np.abs(draw("mhd", phantom()[..., ::-1], GRID) - expected).max() > 0.2
