@@ -57,7 +57,7 @@ class GpuThenCpu:
         return self._latest.description
 
     def warm_up(self, kind: type[Subject]) -> None:
-        with suppress(DeviceError):  # `draw` will meet it again, and say so.
+        with suppress(DeviceError, MemoryError):  # `draw` will meet it again, and say so.
             self._gpu.warm_up(kind)
 
     def draw(self, subject: Subject, shots: Iterable[Shot]) -> Iterator[np.ndarray]:

@@ -44,19 +44,23 @@ def gpu():
     return open_device("gpu", None)[0]
 
 
-@pytest.fixture(
-    scope="session", params=["cpu", "simulated", pytest.param("gpu", marks=pytest.mark.hardware)]
-)
+@pytest.fixture(scope="session", params=["cpu", "simulated", "gpu"])
 def device(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(
-    scope="session", params=["simulated", pytest.param("gpu", marks=pytest.mark.hardware)]
-)
+@pytest.fixture(scope="session", params=["simulated", "gpu"])
 def any_gpu(request):
     return request.getfixturevalue(request.param)
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "hardware: runs on a real NVIDIA card")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        if "gpu" in (chosen.get("device"), chosen.get("any_gpu")):
+            item.add_marker("hardware")

@@ -12,15 +12,17 @@ import numpy as np
 from ewa_cli.devices.gpu.frames import Frames
 from ewa_cli.devices.gpu.program import Program
 from ewa_cli.devices.gpu.scenes import StoredScene
+from ewa_cli.devices.gpu.volumes import StoredMedium
 from ewa_cli.model.errors import DeviceError
 from ewa_cli.model.gaussians import Scene
 from ewa_cli.model.shot import Shot
+from ewa_cli.volumes.medium import Medium
 
 if TYPE_CHECKING:
     from ewa_cli.devices.gpu.card import Card
     from ewa_cli.devices.interface import Subject
 
-_STORES: dict[type, Any] = {Scene: StoredScene}
+_STORES: dict[type, Any] = {Scene: StoredScene, Medium: StoredMedium}
 
 
 class Gpu:
@@ -43,12 +45,12 @@ class Gpu:
             "It needs a larger card, or --device cpu."
         )
 
-    def store(self, subject: Subject) -> StoredScene:
+    def store(self, subject: Subject) -> StoredScene | StoredMedium:
         """Put a subject on the card, for as long as the result is kept."""
         return _STORES[type(subject)](self.card, self._program(type(subject)), subject)
 
     def _program(self, kind: type[Subject]) -> Program:
         with self._compiling:
             if kind not in self._programs:
-                self._programs[kind] = Program(self.card, _STORES[kind].FILE)
+                self._programs[kind] = Program(self.card, *_STORES[kind].MODULE)
             return self._programs[kind]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -21,6 +21,7 @@ from ewa_cli.devices.gpu.layout import (
     Chunk,
     Counts,
     Filter,
+    Group,
     Pair,
     Pixel,
     Raster,
@@ -52,6 +53,7 @@ class Order:
         frame: the program's constant. Its `raster` is filled in for each attempt.
         depths: where each wave after the first begins. They change the time, not the picture.
         room: a guess at what the frame needs.
+        arrays: to send with the frame, by the names of its fields that are to point at them.
     """
 
     program: Program
@@ -59,6 +61,7 @@ class Order:
     canvas: Canvas
     depths: np.ndarray
     room: Room
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 class Flight:
@@ -70,16 +73,16 @@ class Flight:
         self._counts = card.pinned((MOST_WAVES * ctypes.sizeof(Counts),), np.uint8)
         self._sent: list[np.ndarray] = []
 
-    def staged(self, array: np.ndarray) -> np.ndarray:
-        """A pinned copy that lasts as long as the flight."""
-        self._sent.append(self._card.pinned(array.shape, array.dtype.type))
-        self._sent[-1][...] = array
-        return self._sent[-1]
+    def send(self, name: str, array: np.ndarray) -> int:
+        """The address of a copy on the card."""
+        return self.buffers.fill(name, self._staged(array))
 
     def start(self, raster: Raster) -> None:
         program, frame = self.order.program, self.order.frame
         frame.raster = raster
-        self._card.upload(program.frame_address, self.staged(np.frombuffer(frame, np.uint8)))
+        for name, array in self.order.arrays.items():
+            setattr(frame, name, self.send(name, array))
+        self._card.upload(program.frame_address, self._staged(np.frombuffer(frame, np.uint8)))
         program.draw_frame(len(self.order.depths) + 1)
         copies = (self._counts, raster.counts), (self.picture, raster.picture)
         self._download = self._card.download(copies)
@@ -93,13 +96,19 @@ class Flight:
         """Wait for the frame. If a buffer overflowed, return the most that a wave asked for."""
         waves = self.counts()
         asked = Room(
-            groups=max(wave.groups for wave in waves),
+            groups=max(max(wave.groups, wave.cubes) for wave in waves),
             splats=max(wave.small_splats + wave.large_splats for wave in waves),
             pairs=max(wave.pairs for wave in waves),
         )
         raster = self.order.frame.raster
         given = raster.group_room, raster.splat_room, raster.pair_room
         return asked if np.greater(asked, given).any() else None
+
+    def _staged(self, array: np.ndarray) -> np.ndarray:
+        """A pinned copy that lasts as long as the flight."""
+        self._sent.append(self._card.pinned(array.shape, array.dtype.type))
+        self._sent[-1][...] = array
+        return self._sent[-1]
 
 
 class Frames:
@@ -153,7 +162,8 @@ class Frames:
             splat_room=room.splats,
             pair_room=room.pairs,
             depths=(-np.inf, *order.depths, np.inf),
-            groups=shared("groups", room.groups, ctypes.c_int32),
+            cubes=shared("cubes", room.groups, Group),
+            groups=shared("groups", room.groups, Group),
             splats=shared("splats", room.splats, Splat),
             boxes=shared("boxes", room.splats, Box),
             pairs=shared("pairs", room.pairs, Pair),
@@ -173,13 +183,7 @@ class Frames:
 
 def _filter(flight: Flight, name: str, taps: Taps) -> Filter:
     return Filter(
-        first=flight.buffers.fill(f"first {name}s", flight.staged(taps.first)),
-        weights=flight.buffers.fill(f"{name} weights", flight.staged(taps.weights)),
+        first=flight.send(f"first {name}s", taps.first),
+        weights=flight.send(f"{name} weights", taps.weights),
         taps=taps.weights.shape[1],
     )
-
-
-def wave_depths(sample: np.ndarray, waves: int) -> np.ndarray:
-    """Depths that cut a sample of the splats in view into equal shares."""
-    waves = max(1, min(waves, len(sample), MOST_WAVES))
-    return np.sort(sample)[np.arange(1, waves) * len(sample) // waves]

@@ -3,8 +3,9 @@
 from ctypes import c_uint64
 from typing import Annotated, Any, TypeAlias
 
+from ewa_cli.maths.lattices import BRICK, Lattice, VolumeView
 from ewa_cli.maths.pixels import Finish
-from ewa_cli.maths.records import Bytes, Element, Float3, Floats, Ints, Record, record
+from ewa_cli.maths.records import Bytes, Element, Float3, Floats, Int3, Ints, Record, record
 from ewa_cli.maths.splats import SceneView
 
 THREADS = 256  # In every block.
@@ -12,9 +13,11 @@ WARP = 32
 PATCH = 8  # A warp blends this many pixels each way.
 TILE = 32  # Splats are listed and sorted for this many pixels each way.
 CHUNK = TILE * TILE  # A block sorts or blends this much of a tile's list.
-MOST_WAVES = 8
+MOST_WAVES = 64
 CLUSTER = THREADS  # Neighbouring Gaussians that are culled together.
 BANDS_PER_WORD = 8
+CUBE = 4 * BRICK  # Cells each way. A frame lists the cubes in view, and a wave their bricks.
+ROOT = 8 * CUBE  # The search for cubes starts from every piece of a lattice of this size.
 
 Long: TypeAlias = Annotated[int, c_uint64]
 Float4: TypeAlias = Annotated[Any, Element("float32", 4)]
@@ -67,6 +70,7 @@ class Tile(Record):
     counted: int  # An upper bound on `length`, known before the list is written.
     start: int
     length: int
+    floors: Annotated[Any, Element("float32", (TILE // PATCH) ** 2)]  # Each patch's least maximum.
 
 
 @record
@@ -77,9 +81,19 @@ class Chunk(Record):
 
 
 @record
+class Group(Record):
+    """A scene's cluster, or a cube or brick of a volume's source."""
+
+    alignment = 16
+    index: int
+    first_cell: Int3
+
+
+@record
 class Counts(Record):
     """What a wave asked for, whether or not there was room."""
 
+    cubes: Long  # Counted in the first wave, for all.
     groups: Long
     small_splats: Long
     large_splats: Long
@@ -104,12 +118,13 @@ class Raster(Record):
     height: int
     tile_columns: int
     tile_rows: int
-    group_room: int
+    group_room: int  # Also for cubes.
     splat_room: int
     pair_room: int
     depths: Annotated[Any, Element("float32", MOST_WAVES + 1)]
     counts: Annotated[Any, Element(Counts)]
-    groups: Ints  # The clusters or bricks that a wave has to look into.
+    cubes: Annotated[Any, Element(Group)]
+    groups: Annotated[Any, Element(Group)]  # The clusters or bricks that a wave has to look into.
     splats: Annotated[Any, Element(Splat)]  # Small ones from the start, large ones from the end.
     boxes: Annotated[Any, Element(Box)]
     pairs: Annotated[Any, Element(Pair)]
@@ -192,3 +207,25 @@ class SceneFrame(Record):
     raster: Raster
     view: SceneView
     cloud: Cloud
+
+
+@record
+class Source(Record):
+    """A lattice, with the voxels that it samples and its layer's pyramid."""
+
+    lattice: Lattice
+    voxel_type: int  # An index into `grid.VOXEL_TYPES`.
+    row_length: int
+    voxels: Bytes
+    peaks: Bytes
+    levels: Ints
+
+
+@record
+class VolumeFrame(Record):
+    raster: Raster
+    view: VolumeView
+    source_count: int
+    sources: Annotated[Any, Element(Source)]
+    tables: Floats
+    ambient: Floats

@@ -30,8 +30,9 @@ _USUAL_BLOCKS = 8
 class Program:
     """Kernels read all that varies from the constant `frame`, so a graph is recorded only once."""
 
-    def __init__(self, card: Card, file: str) -> None:
-        self._card = card
+    def __init__(self, card: Card, file: str, opening: tuple[str, ...]) -> None:
+        """`opening` names the module's own kernels that run before the first wave."""
+        self._card, self._opening = card, opening
         self._module = card.load(f'#include "{file}"')
         self.frame_address = card.constant(self._module, "frame")
         self._graphs: dict[int, Any] = {}
@@ -41,7 +42,7 @@ class Program:
 
     def steps(self, waves: int) -> Iterator[tuple[str, ctypes.c_int]]:
         """Each kernel of a frame, with its argument."""
-        yield "begin_frame", ctypes.c_int()
+        yield from ((name, ctypes.c_int()) for name in ("begin_frame", *self._opening))
         yield from ((name, ctypes.c_int(wave)) for wave in range(waves) for name in _WAVE)
         yield "finish_frame", ctypes.c_int()
 

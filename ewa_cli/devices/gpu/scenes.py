@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ewa_cli.devices.gpu.buffers import Buffers
-from ewa_cli.devices.gpu.frames import Order, Room, wave_depths
+from ewa_cli.devices.gpu.frames import Order, Room
 from ewa_cli.devices.gpu.layout import (
     BANDS_PER_WORD,
     CLUSTER,
@@ -39,7 +39,7 @@ _INDEX_BITS = 64 - 3 * _AXIS_BITS
 
 
 class StoredScene:
-    FILE = "scene.cu"
+    MODULE = "scene.cu", ()
 
     def __init__(self, card: Card, program: Program, scene: Scene) -> None:
         self._program, self._scene = program, scene
@@ -66,8 +66,9 @@ class StoredScene:
         depths = self._depths_in_view(plan.view)
         count = self._cloud.count
         in_view = count * len(depths) // max(1, self._sample.shape[1])
-        depths = wave_depths(depths, min(in_view // SPLATS_PER_WAVE, _MOST_WAVES))
-        splats = min(count, 2 * count // (len(depths) + 1))
+        waves = max(1, min(in_view // SPLATS_PER_WAVE, _MOST_WAVES))
+        depths = np.sort(depths)[np.arange(1, waves) * len(depths) // waves]
+        splats = min(count, 2 * in_view // waves + (1 << 16))
         room = Room(groups=self._clusters, splats=splats, pairs=2 * splats + (1 << 18))
         frame = SceneFrame(view=plan.view, cloud=self._cloud)
         return Order(self._program, frame, plan.canvas, depths, room)

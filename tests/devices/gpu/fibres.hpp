@@ -56,4 +56,5 @@ inline void atomic_and(int* address, int value) {
 
 inline int bit_count(unsigned bits) { return __builtin_popcount(bits); }
 inline int highest_bit(unsigned bits) { return 31 - __builtin_clz(bits); }
+inline float from_bits(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned bits_of(float x) { return __builtin_bit_cast(unsigned, x); }

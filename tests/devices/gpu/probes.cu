@@ -15,7 +15,9 @@ KERNEL vote(Probe p) { p.out[grid_thread()] = lanes_where(p.in[grid_thread()] > 
 KERNEL match(Probe p) { p.out[grid_thread()] = lanes_matching(p.in[grid_thread()]); }
 KERNEL count_bits(Probe p) { p.out[grid_thread()] = bit_count(p.in[grid_thread()]); }
 KERNEL top_bit(Probe p) { p.out[grid_thread()] = highest_bit(p.in[grid_thread()] | 1); }
-KERNEL float_bits(Probe p) { p.out[grid_thread()] = bits_of(float(p.in[grid_thread()])); }
+KERNEL float_bits(Probe p) {
+  p.out[grid_thread()] = bits_of(p.in[grid_thread()] * from_bits(0x3f800000));
+}
 KERNEL add_setting(Probe p) { p.out[grid_thread()] += setting.bottom; }
 
 KERNEL shuffle(Probe p) {

@@ -9,7 +9,7 @@ from ewa_cli.devices.gpu import scenes
 from ewa_cli.devices.gpu.frames import Frames, Room
 from ewa_cli.devices.gpu.layout import CHUNK
 from ewa_cli.model.shot import Pixels, Shot
-from tests.devices.gpu.clouds import camera, cloud
+from tests.devices.gpu.subjects import camera, cloud
 
 
 def assert_alike(picture, expected):

@@ -13,16 +13,12 @@ DEVICE bool is_in_wave(int wave, float depth) {
   return depth >= raster().depths[wave] && depth < raster().depths[wave + 1];
 }
 
-// Keep a cluster or brick for this wave to look into.
-DEVICE void keep_group(int wave, int group) {
-  const Long place = atomic_add(&counts_of(wave).groups, Long(1));
-  if (place < Long(raster().group_room)) raster().groups[place] = group;
+DEVICE void keep(Group group, Group* list, Long& count) {
+  const Long place = atomic_add(&count, Long(1));
+  if (place < Long(raster().group_room)) list[place] = group;
 }
 
-DEVICE int groups_kept(int wave) {
-  const Long groups = counts_of(wave).groups;
-  return groups > Long(raster().group_room) ? 0 : int(groups);
-}
+DEVICE int kept(Long count) { return count > Long(raster().group_room) ? 0 : int(count); }
 
 // Orders by depth, then by rank.
 DEVICE Long sort_key(float depth, unsigned rank) {

@@ -3,7 +3,8 @@
 // All chunks of a list are blended at once, so that a crowded tile spreads over the whole card.
 // The first goes straight into the canvas, and each of the others into a layer to be stacked on it.
 //
-// A `Rule` has `painted(front, splat, dx, dy)`, `stacked(front, behind)` and `is_opaque(pixel)`.
+// A `Rule` has `painted(front, splat, dx, dy)`, `stacked(front, behind)`, `is_opaque(pixel)` and
+// `note(tile, patch, upper, lower)`, by which a warp records what later waves may cull by.
 #include "sorting.cuh"
 
 constexpr int BLOCKS_PER_TILE = PATCHES / WARPS;
@@ -22,7 +23,7 @@ struct Over {
   static DEVICE Real4 stacked(Real4 front, Real4 behind) {
     return with_share(front, {behind[0], behind[1], behind[2]}, behind[3], 1.0f - front[3]);
   }
-  static DEVICE bool is_opaque(Real4 pixel) { return pixel[3] > 1.0f - CLEAR_ENOUGH; }
+  static DEVICE void note(Tile&, int, Real4, Real4) {}
 };
 
 // A lane's two pixels: (x, y) of the canvas, and LOWER_ROW below that.
@@ -59,26 +60,38 @@ struct Brush {
   DEVICE void store() const {
     canvas_at(x, y) = {upper};
     canvas_at(x, y + LOWER_ROW) = {lower};
+    Rule::note(raster().tiles[tile], patch, upper, lower);
     if (is_opaque<Rule>() && lane_index() == 0) {
       atomic_and(&raster().tiles[tile].open, ~(1 << patch));
     }
   }
 };
 
+// A block's shared memory: its chunk's list, and for each warp the splats that are next.
+struct Easel {
+  int slots[CHUNK];
+  unsigned short patches[CHUNK];
+  int queues[WARPS][2 * WARP];
+  Splat batches[WARPS][WARP];
+};
+
+DEVICE Easel& easel() {
+  SHARED Easel shared;
+  return shared;
+}
+
 // Paint the listed splats that touch the brush's patch, fetching them WARP at a time.
 template <class Rule>
-DEVICE void paint(Brush& brush, const int* slots, const unsigned short* patches, int length) {
-  SHARED int queues[WARPS][2 * WARP];
-  SHARED Splat batches[WARPS][WARP];
-  int* queue = queues[warp_index()];
-  Splat* batch = batches[warp_index()];
+DEVICE void paint(Brush& brush, int length) {
+  int* queue = easel().queues[warp_index()];
+  Splat* batch = easel().batches[warp_index()];
   const int lane = lane_index();
   const float x = float(brush.x) + 0.5f, y = float(brush.y) + 0.5f;
   for (int next = 0, queued = 0; next < length || queued > 0;) {
     for (; queued < WARP && next < length; next += WARP) {
-      const bool touches = next + lane < length && patches[next + lane] >> brush.patch & 1;
+      const bool touches = next + lane < length && easel().patches[next + lane] >> brush.patch & 1;
       const unsigned touching = lanes_where(touches);
-      if (touches) queue[queued + lanes_before(touching)] = slots[next + lane];
+      if (touches) queue[queued + lanes_before(touching)] = easel().slots[next + lane];
       queued += bit_count(touching);
     }
     sync_warp();
@@ -99,20 +112,18 @@ DEVICE void paint(Brush& brush, const int* slots, const unsigned short* patches,
 
 template <class Rule>
 DEVICE void blend_chunks(int wave) {
-  SHARED int slots[CHUNK];
-  SHARED unsigned short patches[CHUNK];
   for_each_chunk<BLOCKS_PER_TILE>(wave, [&](Chunk chunk, int start, int list_length, int part) {
     const int length = lesser(list_length - chunk.first, CHUNK);
     for (int i = thread_index(); i < length; i += THREADS) {
       const Pair& pair = raster().pairs[start + chunk.first + i];
-      slots[i] = pair.splat;
-      patches[i] = (unsigned short)pair.patches;
+      easel().slots[i] = pair.splat;
+      easel().patches[i] = (unsigned short)pair.patches;
     }
     sync_block();
     Brush brush(chunk, part);
     if (chunk.open >> brush.patch & 1) {
       if (chunk.first == 0) brush.load();
-      paint<Rule>(brush, slots, patches, length);
+      paint<Rule>(brush, length);
       if (chunk.first == 0) {
         brush.store<Rule>();
       } else {

@@ -1,16 +1,19 @@
 // From the canvas to the picture, in the form that the shot asks for.
 #include "tiles.cuh"
 
+// A canvas pixel as premultiplied RGB and alpha. The including file defines it.
+DEVICE Real4 settled_at(int x, int y);
+
 DEVICE Real4 resampled(int x, int y) {
   const Filter &columns = raster().columns, &rows = raster().rows;
-  if (columns.taps == 0) return Pixel(canvas_at(x, y)).rgba;
+  if (columns.taps == 0) return settled_at(x, y);
   Real4 sum = {};
   for (int j = 0; j < rows.taps; ++j) {
     for (int i = 0; i < columns.taps; ++i) {
       const float weight = rows.weights[y * rows.taps + j] * columns.weights[x * columns.taps + i];
-      const Pixel pixel = canvas_at(columns.first[x] + i, rows.first[y] + j);
+      const Real4 pixel = settled_at(columns.first[x] + i, rows.first[y] + j);
       UNROLL
-      for (int c = 0; c < 4; ++c) sum[c] += weight * pixel.rgba[c];
+      for (int c = 0; c < 4; ++c) sum[c] += weight * pixel[c];
     }
   }
   return sum;

@@ -6,8 +6,34 @@ constexpr int Pixels_RGB = 1;
 constexpr int Pixels_RGBA = 2;
 constexpr int Pixels_YUV = 3;
 constexpr int Pixels_DEPTH = 4;
+constexpr float SHELL_FADE = 1.1f;
+constexpr float KERNEL_RADIUS = 1.5556349186104048f;
+constexpr int COLOURS = 0;
+constexpr int GRADIENT_FACTORS = 12290;
+constexpr int GRADIENT_STEPS = 256;
+constexpr int INTEGRALS = 4096;
+constexpr int TABLE_SIZE = 4096;
+constexpr float _SPREAD = 0.5f;
+constexpr float _FARTHEST_LEVEL = 1000000.0f;
 constexpr float SH_DC = 0.28209479177387814f;
+constexpr int PALETTE = 12546;
+constexpr int PALETTE_SIZE = 1024;
 constexpr float HALF_LOG2_E = 0.7213475204444817f;
+constexpr float KERNEL_SIGMA = 0.55f;
+constexpr float _CUT_SQUARED = 8.0f;
+constexpr float KERNEL_FALLOFF = 5.7707801635558535f;
+constexpr float DISC_FALLOFF = 1.1923099511479034f;
+constexpr float _RIM = 0.01831563888873418f;
+constexpr float _HALVINGS_PER_MASS = 0.25275928618977306f;
+constexpr int BRICK = 8;
+constexpr int PEAK_STEPS = 255;
+constexpr int MOST_PLANES = 7;
+constexpr int TABLES_SIZE = 16642;
+constexpr int NO_LIGHT = 0;
+constexpr int HEADLIGHT = 1;
+constexpr int STUDIO_LIGHT = 2;
+constexpr float HEAD_AMBIENT = 0.3f;
+constexpr float HEAD_DIFFUSE = 0.7f;
 constexpr float LOG2_LEAST_ALPHA = -7.994353436858858f;
 constexpr float MOST_ALPHA = 0.99f;
 constexpr float CLEAR_ENOUGH = 0.001f;
@@ -16,18 +42,11 @@ constexpr int WARP = 32;
 constexpr int PATCH = 8;
 constexpr int TILE = 32;
 constexpr int CHUNK = 1024;
-constexpr int MOST_WAVES = 8;
+constexpr int MOST_WAVES = 64;
 constexpr int CLUSTER = 256;
 constexpr int BANDS_PER_WORD = 8;
-
-struct Finish {
-  int pixels;
-  int width;
-  int height;
-  Tuple<float, 3> background;
-  int encodes_srgb;
-};
-static_assert(sizeof(Finish) == 28);
+constexpr int CUBE = 32;
+constexpr int ROOT = 256;
 
 struct Lens {
   float fx;
@@ -44,6 +63,55 @@ struct Lens {
   float low_pass;
 };
 static_assert(sizeof(Lens) == 48);
+
+struct VolumeView {
+  Lens lens;
+  float level_scale;
+  float level_shift;
+  float gradient_scale;
+  float edge_gradient;
+  int light;
+  int takes_maximum;
+  int uses_palette;
+  int paints_depth;
+  float world_unit;
+  float clear_enough;
+  int plane_count;
+  Tuple<float, 35> planes;
+  Tuple<float, 12> ambient_from_camera;
+  Tuple<int, 3> ambient_size;
+};
+static_assert(sizeof(VolumeView) == 292);
+
+struct Lattice {
+  Tuple<float, 12> camera_from_cell;
+  Tuple<float, 12> camera_from_slope;
+  Tuple<int, 3> cells;
+  Tuple<float, 3> box_low;
+  Tuple<float, 3> box_high;
+  Tuple<int, 3> voxels;
+  Tuple<float, 3> first_voxel;
+  Tuple<float, 3> voxel_step;
+  Tuple<float, 3> first_block;
+  Tuple<float, 3> block_step;
+  float pitch;
+  float cell_volume;
+  int layer;
+  float extinction_below;
+  float extinction_above;
+  float shell_start;
+  float shell_end;
+};
+static_assert(sizeof(Lattice) == 220);
+
+struct Finish {
+  int pixels;
+  int width;
+  int height;
+  Tuple<float, 3> background;
+  int encodes_srgb;
+};
+static_assert(sizeof(Finish) == 28);
 
 struct SceneView {
   Lens lens;
@@ -91,8 +159,9 @@ struct Tile {
   int counted;
   int start;
   int length;
+  Tuple<float, 16> floors;
 };
-static_assert(sizeof(Tile) == 16);
+static_assert(sizeof(Tile) == 80);
 
 struct Chunk {
   int tile;
@@ -101,14 +170,21 @@ struct Chunk {
 };
 static_assert(sizeof(Chunk) == 12);
 
+struct alignas(16) Group {
+  int index;
+  Tuple<int, 3> first_cell;
+};
+static_assert(sizeof(Group) == 16);
+
 struct Counts {
+  Long cubes;
   Long groups;
   Long small_splats;
   Long large_splats;
   Long pairs;
   Long chunks;
 };
-static_assert(sizeof(Counts) == 40);
+static_assert(sizeof(Counts) == 48);
 
 struct Filter {
   int* first;
@@ -125,9 +201,10 @@ struct Raster {
   int group_room;
   int splat_room;
   int pair_room;
-  Tuple<float, 9> depths;
+  Tuple<float, 65> depths;
   Counts* counts;
-  int* groups;
+  Group* cubes;
+  Group* groups;
   Splat* splats;
   Box* boxes;
   Pair* pairs;
@@ -140,7 +217,7 @@ struct Raster {
   Finish finish;
   unsigned char* picture;
 };
-static_assert(sizeof(Raster) == 224);
+static_assert(sizeof(Raster) == 456);
 
 struct alignas(16) Place {
   Tuple<float, 3> position;
@@ -199,12 +276,60 @@ struct SceneFrame {
   SceneView view;
   Cloud cloud;
 };
-static_assert(sizeof(SceneFrame) == 392);
+static_assert(sizeof(SceneFrame) == 624);
 
+struct Source {
+  Lattice lattice;
+  int voxel_type;
+  int row_length;
+  unsigned char* voxels;
+  unsigned char* peaks;
+  int* levels;
+};
+static_assert(sizeof(Source) == 256);
+
+struct VolumeFrame {
+  Raster raster;
+  VolumeView view;
+  int source_count;
+  Source* sources;
+  float* tables;
+  float* ambient;
+};
+static_assert(sizeof(VolumeFrame) == 776);
+
+DEVICE Real extent_along(const Lattice& lattice, Real3 direction, const Real& half, const Real& radius);
+DEVICE Real2 cube_span(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half, int axis, const Real& about);
+DEVICE Real cube_nearest(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half);
+DEVICE Mask cube_in_shell(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half);
+DEVICE Mask cube_survives(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, const Real& half);
+DEVICE Real4 axis_sample(const Lattice& lattice, int axis, const Real& cell);
+DEVICE Real slope(Real4 values, const Real& near, const Real& far);
+DEVICE Real level_of(const VolumeView& view, const Real& value);
+DEVICE Real level_spread(const Lattice& lattice, Real3 gradient);
+template <class Table0>
+DEVICE Real mean_extinction(const Lattice& lattice, const Table0& tables, const Real& level, const Real& spread);
+template <class Table0>
+DEVICE Real gradient_factor(const VolumeView& view, const Table0& tables, Real3 gradient);
+template <class Table0>
+DEVICE Real3 colour_of(const Table0& tables, const Real& level);
+DEVICE Real share_in_box(const Lattice& lattice, int axis, const Real& cell);
+DEVICE Real share_in_shell(const Lattice& lattice, const Real& distance, const Real& z);
+DEVICE Real beyond_plane(const VolumeView& view, int plane, Real3 u);
+DEVICE Real3 plane_normal(const VolumeView& view, int plane);
+DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, Real4 matter);
 template <class Reals0>
 DEVICE Real3 sh_colour(const Reals0& sh, int degree, Real3 direction);
 template <class Reals0>
 DEVICE Real3 with_term(Real3 colour, const Reals0& sh, int k, const Real& basis);
+DEVICE Real4 kernel_shape(const VolumeView& view, const Lattice& lattice, Real3 u, const Real& extinction);
+template <class Table0>
+DEVICE Real3 kernel_paint(const VolumeView& view, const Table0& tables, Real3 u, const Real& level, Real3 gradient, const Real& ambient);
+DEVICE Real kernel_alpha(const Real& peak, const Real& halvings);
+template <class Table0>
+DEVICE Real4 settled(const VolumeView& view, const Table0& tables, Real4 blended);
+template <class Table0>
+DEVICE Real4 from_palette(const Table0& tables, const Real& fraction);
 DEVICE Real srgb(const Real& linear);
 DEVICE Real3 straight(Real4 pixel);
 DEVICE Real4 displayed(const Finish& finish, Real4 pixel);
@@ -226,6 +351,13 @@ DEVICE Real3 whitening(Real4 covariance);
 DEVICE Real falloff(Real3 shape, const Real& dx, const Real& dy);
 DEVICE Real2 reach(Real3 shape, const Real& most_falloff);
 DEVICE Real least_falloff(Real3 shape, const Real& dx, const Real& dy, const Real& half_side);
+DEVICE Real3 lit(const VolumeView& view, Real3 colour, Real3 gradient, Real3 ray, const Real& ambient);
+DEVICE Real headlight(Real3 gradient, Real3 ray);
+DEVICE Real2 studio_light(const VolumeView& view, Real3 gradient, Real3 ray, const Real& ambient);
+template <class Reals0>
+DEVICE Real trilinear(const Reals0& corners, const Real& x, const Real& y, const Real& z);
+template <class Table0>
+DEVICE Real ambient_at(const VolumeView& view, const Table0& ambient, Real3 u);
 DEVICE Real3 from_eye(const SceneView& view, Real3 position);
 DEVICE Real3 in_camera(const SceneView& view, Real3 position);
 DEVICE Real3 view_direction(const SceneView& view, Real3 position);
@@ -244,6 +376,140 @@ template <class Reals0>
 DEVICE Real3 turned_back(const Reals0& matrix, Real3 v);
 template <class Reals0>
 DEVICE Real3 moved(const Reals0& matrix, Real3 point);
+
+DEVICE Real extent_along(const Lattice& lattice, Real3 direction, const Real& half, const Real& radius) {
+  const auto whole1 = turned_back(lattice.camera_from_cell, direction);
+  auto x = whole1[0];
+  auto y = whole1[1];
+  auto z = whole1[2];
+  return (half * ((absolute(x) + absolute(y)) + absolute(z))) + (radius * sqrt(((x * x) + (y * y)) + (z * z)));
+}
+
+DEVICE Real2 cube_span(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half, int axis, const Real& about) {
+  auto direction = tuple_of(lens.fx + (0.0f * about), 0.0f * about, lens.cx - about);
+  if (axis == 1) {
+    direction = tuple_of(0.0f * about, lens.fy + (0.0f * about), lens.cy - about);
+  }
+  auto blur = sqrt(8.0f * lens.low_pass);
+  if (lens.parallel) {
+    auto flat = tuple_of(direction[0], direction[1], 0.0f * about);
+    const auto whole1 = tuple_of(dot(flat, u) + direction[2], extent_along(lattice, flat, half, KERNEL_RADIUS));
+    auto middle = whole1[0];
+    auto extent = whole1[1];
+    return tuple_of((middle - extent) - blur, (middle + extent) + blur);
+  }
+  const auto whole2 = tuple_of(dot(direction, u), extent_along(lattice, direction, half, KERNEL_RADIUS));
+  auto middle = whole2[0];
+  auto extent = whole2[1];
+  auto thickness = extent_along(lattice, tuple_of(0.0f, 0.0f, 1.0f), half, 0.0f);
+  auto least = lattice.pitch;
+  const auto whole3 = tuple_of(maximum(u[2] - thickness, least), maximum(u[2] + thickness, least));
+  auto near = whole3[0];
+  auto far = whole3[1];
+  const auto whole4 = tuple_of(middle - extent, middle + extent);
+  auto low = whole4[0];
+  auto high = whole4[1];
+  return tuple_of((low / Real(where(low < 0.0f, near, far))) - blur, (high / Real(where(high > 0.0f, near, far))) + blur);
+}
+
+DEVICE Real cube_nearest(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half) {
+  return on_canvas(lens, u)[2] - extent_along(lattice, ray_through(lens, u), half, 0.0f);
+}
+
+DEVICE Mask cube_in_shell(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half) {
+  auto farthest = on_canvas(lens, u)[2] + ((3.0f * half) * lattice.pitch);
+  auto in_front = (u[2] + extent_along(lattice, tuple_of(0.0f, 0.0f, 1.0f), half, 0.0f)) > lattice.pitch;
+  auto within = cube_nearest(lens, lattice, u, half) < (lattice.shell_end * SHELL_FADE);
+  return (in_front & within) & (farthest > lattice.shell_start);
+}
+
+DEVICE Mask cube_survives(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, const Real& half) {
+  auto extent = extent_along(lattice, plane_normal(view, plane), half, 0.0f);
+  return beyond_plane(view, plane, u) < (extent + (0.5f * lattice.pitch));
+}
+
+DEVICE Real4 axis_sample(const Lattice& lattice, int axis, const Real& cell) {
+  auto last = lattice.voxels[axis] - 1.0f;
+  auto position = clamp(lattice.first_voxel[axis] + (cell * lattice.voxel_step[axis]), 0.0f, last);
+  auto before = minimum(floor(position), last - 1.0f);
+  auto fraction = position - before;
+  auto near = (1.0f - fraction) * where(before > 0.0f, 0.5f, 1.0f);
+  return tuple_of(before, fraction, near, fraction * where(before < (last - 1.0f), 0.5f, 1.0f));
+}
+
+DEVICE Real slope(Real4 values, const Real& near, const Real& far) {
+  return ((values[2] - values[0]) * near) + ((values[3] - values[1]) * far);
+}
+
+DEVICE Real level_of(const VolumeView& view, const Real& value) {
+  return clamp((value * view.level_scale) + view.level_shift, -_FARTHEST_LEVEL, _FARTHEST_LEVEL);
+}
+
+DEVICE Real level_spread(const Lattice& lattice, Real3 gradient) {
+  return minimum(sqrt(dot(gradient, gradient)) * (_SPREAD * lattice.pitch), _FARTHEST_LEVEL);
+}
+
+template <class Table0>
+DEVICE Real mean_extinction(const Lattice& lattice, const Table0& tables, const Real& level, const Real& spread) {
+  const auto whole1 = tuple_of(floor(level - spread), floor(level + spread) + 1.0f);
+  auto low = whole1[0];
+  auto high = whole1[1];
+  auto start = INTEGRALS + (lattice.layer * (TABLE_SIZE + 1.0f));
+  auto inside = fetch(tables, start + clamp(high, 0.0f, TABLE_SIZE));
+  inside = inside - fetch(tables, start + clamp(low, 0.0f, TABLE_SIZE));
+  auto below = (minimum(high, 0.0f) - minimum(low, 0.0f)) * lattice.extinction_below;
+  auto above = (maximum(high, TABLE_SIZE) - maximum(low, TABLE_SIZE)) * lattice.extinction_above;
+  return ((inside + below) + above) / Real(high - low);
+}
+
+template <class Table0>
+DEVICE Real gradient_factor(const VolumeView& view, const Table0& tables, Real3 gradient) {
+  auto step = (sqrt(dot(gradient, gradient)) * view.gradient_scale) + 0.5f;
+  return fetch(tables, GRADIENT_FACTORS + minimum(step, GRADIENT_STEPS - 1.0f));
+}
+
+template <class Table0>
+DEVICE Real3 colour_of(const Table0& tables, const Real& level) {
+  auto packed = fetch(tables, COLOURS + clamp(level, 0.0f, TABLE_SIZE - 1.0f));
+  auto red_green = floor(packed * (1.0f / Real(256.0f)));
+  auto red = floor(packed * (1.0f / Real(65536.0f)));
+  const auto whole1 = tuple_of(red_green - (256.0f * red), packed - (256.0f * red_green));
+  auto green = whole1[0];
+  auto blue = whole1[1];
+  return tuple_of(red * (1.0f / Real(255.0f)), green * (1.0f / Real(255.0f)), blue * (1.0f / Real(255.0f)));
+}
+
+DEVICE Real share_in_box(const Lattice& lattice, int axis, const Real& cell) {
+  auto inside = minimum(cell + 0.5f, lattice.box_high[axis]) - maximum(cell - 0.5f, lattice.box_low[axis]);
+  return maximum(inside, 0.0f);
+}
+
+DEVICE Real share_in_shell(const Lattice& lattice, const Real& distance, const Real& z) {
+  auto rate = 1.0f / Real(SHELL_FADE - 1.0f);
+  auto arrived = ((distance * (1.0f / Real(lattice.shell_start))) - 1.0f) * rate;
+  auto staying = (SHELL_FADE - (distance * (1.0f / Real(lattice.shell_end)))) * rate;
+  return clamp(minimum(minimum(arrived, staying), (z * (1.0f / Real(lattice.pitch))) - 1.0f), 0.0f, 1.0f);
+}
+
+DEVICE Real beyond_plane(const VolumeView& view, int plane, Real3 u) {
+  return dot(plane_normal(view, plane), u) + view.planes[(5 * plane) + 3];
+}
+
+DEVICE Real3 plane_normal(const VolumeView& view, int plane) {
+  return tuple_of(view.planes[5 * plane], view.planes[(5 * plane) + 1], view.planes[(5 * plane) + 2]);
+}
+
+DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, Real4 matter) {
+  auto depth = -beyond_plane(view, plane, u);
+  auto thin = minimum(2.0f - ((0.5f * matter[3]) * depth), 2.0f - (depth / Real(maximum(3.0f * lattice.pitch, 1.5f))));
+  auto on_face = clamp(thin, 0.0f, 1.0f) * view.planes[(5 * plane) + 4];
+  const auto whole1 = plane_normal(view, plane);
+  auto x = whole1[0];
+  auto y = whole1[1];
+  auto z = whole1[2];
+  auto inward = (-8.0f) * view.edge_gradient;
+  return tuple_of(mix(matter[0], inward * x, on_face), mix(matter[1], inward * y, on_face), mix(matter[2], inward * z, on_face), matter[3] * clamp(0.5f + (depth * (1.0f / Real(lattice.pitch))), 0.0f, 1.0f));
+}
 
 template <class Reals0>
 DEVICE Real3 sh_colour(const Reals0& sh, int degree, Real3 direction) {
@@ -283,6 +549,68 @@ DEVICE Real3 sh_colour(const Reals0& sh, int degree, Real3 direction) {
 template <class Reals0>
 DEVICE Real3 with_term(Real3 colour, const Reals0& sh, int k, const Real& basis) {
   return tuple_of(colour[0] + (basis * sh[3 * k]), colour[1] + (basis * sh[(3 * k) + 1]), colour[2] + (basis * sh[(3 * k) + 2]));
+}
+
+DEVICE Real4 kernel_shape(const VolumeView& view, const Lattice& lattice, Real3 u, const Real& extinction) {
+  const auto whole1 = tuple_of(canvas_gradient(view.lens, u, 0), canvas_gradient(view.lens, u, 1));
+  auto across = whole1[0];
+  auto down = whole1[1];
+  auto sharp = footprint(scaled(turned_back(lattice.camera_from_cell, across), KERNEL_SIGMA), scaled(turned_back(lattice.camera_from_cell, down), KERNEL_SIGMA));
+  auto filtered = low_passed(sharp, view.lens.low_pass);
+  auto area = cross(across, down);
+  auto density = sqrt(dot(area, area) / Real(filtered[3]));
+  const auto whole2 = whitening(filtered);
+  auto a = whole2[0];
+  auto b = whole2[1];
+  auto c = whole2[2];
+  return tuple_of(a, b, c, (extinction * density) * (lattice.cell_volume * _HALVINGS_PER_MASS));
+}
+
+template <class Table0>
+DEVICE Real3 kernel_paint(const VolumeView& view, const Table0& tables, Real3 u, const Real& level, Real3 gradient, const Real& ambient) {
+  auto z = u[2] * view.world_unit;
+  if (view.takes_maximum) {
+    return tuple_of(level * (1.0f / Real(TABLE_SIZE)), z, z);
+  }
+  if (view.paints_depth | view.uses_palette) {
+    return tuple_of(z, z, z);
+  }
+  return lit(view, colour_of(tables, level), gradient, ray_through(view.lens, u), ambient);
+}
+
+DEVICE Real kernel_alpha(const Real& peak, const Real& halvings) {
+  auto height = maximum(exp2(-minimum(halvings, 64.0f)) - _RIM, 0.0f);
+  return 1.0f - exp2(-minimum(peak * height, 64.0f));
+}
+
+template <class Table0>
+DEVICE Real4 settled(const VolumeView& view, const Table0& tables, Real4 blended) {
+  const auto whole1 = blended;
+  auto red = whole1[0];
+  auto green = whole1[1];
+  auto blue = whole1[2];
+  auto clear = whole1[3];
+  if (view.takes_maximum) {
+    if (view.paints_depth) {
+      return tuple_of(green, green, green, where(red > 0.0f, 1.0f, 0.0f));
+    }
+    return from_palette(tables, red);
+  }
+  auto alpha = 1.0f - (clear * clamp((clear * (1.0f / Real(view.clear_enough))) - 1.0f, 0.0f, 1.0f));
+  if (view.uses_palette) {
+    return from_palette(tables, alpha);
+  }
+  auto gain = alpha / Real(maximum(1.0f - clear, 1e-09f));
+  return tuple_of(red * gain, green * gain, blue * gain, alpha);
+}
+
+template <class Table0>
+DEVICE Real4 from_palette(const Table0& tables, const Real& fraction) {
+  auto at = PALETTE + floor((clamp(fraction, 0.0f, 1.0f) * (PALETTE_SIZE - 1.0f)) + 0.5f);
+  const auto whole1 = tuple_of(fetch(tables, at), fetch(tables, at + PALETTE_SIZE));
+  auto red = whole1[0];
+  auto green = whole1[1];
+  return tuple_of(red, green, fetch(tables, at + (2 * PALETTE_SIZE)), fetch(tables, at + (3 * PALETTE_SIZE)));
 }
 
 DEVICE Real srgb(const Real& linear) {
@@ -448,6 +776,62 @@ DEVICE Real least_falloff(Real3 shape, const Real& dx, const Real& dy, const Rea
   auto u = maximum(absolute((a * dx) + (b * dy)) - (half_side * (a + absolute(b))), 0.0f);
   auto v = maximum(c * (absolute(dy) - half_side), 0.0f);
   return (u * u) + (v * v);
+}
+
+DEVICE Real3 lit(const VolumeView& view, Real3 colour, Real3 gradient, Real3 ray, const Real& ambient) {
+  if (view.light == HEADLIGHT) {
+    return scaled(colour, headlight(gradient, ray));
+  }
+  if (view.light == STUDIO_LIGHT) {
+    const auto whole1 = studio_light(view, gradient, ray, ambient);
+    auto diffuse = whole1[0];
+    auto gloss = whole1[1];
+    return tuple_of((colour[0] * diffuse) + gloss, (colour[1] * diffuse) + gloss, (colour[2] * diffuse) + gloss);
+  }
+  return colour;
+}
+
+DEVICE Real headlight(Real3 gradient, Real3 ray) {
+  auto square = dot(gradient, gradient);
+  auto facing = absolute(dot(gradient, ray)) / Real(sqrt(square + 1e-30f));
+  return where(square > 0.0f, HEAD_AMBIENT + (HEAD_DIFFUSE * facing), 1.0f);
+}
+
+DEVICE Real2 studio_light(const VolumeView& view, Real3 gradient, Real3 ray, const Real& ambient) {
+  auto square = dot(gradient, gradient);
+  auto normal = scaled(gradient, where(dot(gradient, ray) > 0.0f, -1.0f, 1.0f) / Real(sqrt(square + 1e-30f)));
+  auto key = tuple_of(-0.45f, -0.58f, -0.68f);
+  auto direct = 0.72f * maximum(dot(normal, key), 0.0f);
+  direct = direct + (0.2f * maximum(dot(normal, tuple_of(0.78f, 0.2f, -0.59f)), 0.0f));
+  auto halfway = normalised(tuple_of(key[0] - ray[0], key[1] - ray[1], key[2] - ray[2]));
+  auto aligned = maximum(dot(normal, halfway), 0.0f);
+  auto shine = aligned / Real(48.0f - (47.0f * aligned));
+  auto surface = square / Real(square + (view.edge_gradient * view.edge_gradient));
+  auto shade = 0.25f + (0.75f * ambient);
+  auto diffuse = ((mix(0.55f, direct, surface) * shade) + 0.04f) + (0.2f * ambient);
+  return tuple_of(diffuse, (((0.22f * shine) * shine) * surface) * ambient);
+}
+
+template <class Reals0>
+DEVICE Real trilinear(const Reals0& corners, const Real& x, const Real& y, const Real& z) {
+  auto front = mix(mix(corners[0], corners[1], x), mix(corners[2], corners[3], x), y);
+  return mix(front, mix(mix(corners[4], corners[5], x), mix(corners[6], corners[7], x), y), z);
+}
+
+template <class Table0>
+DEVICE Real ambient_at(const VolumeView& view, const Table0& ambient, Real3 u) {
+  const auto whole1 = moved(view.ambient_from_camera, u);
+  auto x = whole1[0];
+  auto y = whole1[1];
+  auto z = whole1[2];
+  x = clamp(x, 0.0f, view.ambient_size[0] - 1.001f);
+  y = clamp(y, 0.0f, view.ambient_size[1] - 1.001f);
+  z = clamp(z, 0.0f, view.ambient_size[2] - 1.001f);
+  auto row = 1.0f * view.ambient_size[0];
+  auto sheet = row * view.ambient_size[1];
+  auto at = (floor(x) + (floor(y) * row)) + (floor(z) * sheet);
+  auto corners = tuple_of(fetch(ambient, at), fetch(ambient, at + 1.0f), fetch(ambient, at + row), fetch(ambient, (at + row) + 1.0f), fetch(ambient, at + sheet), fetch(ambient, (at + sheet) + 1.0f), fetch(ambient, (at + sheet) + row), fetch(ambient, ((at + sheet) + row) + 1.0f));
+  return trilinear(corners, x - floor(x), y - floor(y), z - floor(z));
 }
 
 DEVICE Real3 from_eye(const SceneView& view, Real3 position) {

@@ -31,4 +31,5 @@ DEVICE void atomic_and(int* address, int value) { atomicAnd(address, value); }
 
 DEVICE int bit_count(unsigned bits) { return __popc(bits); }
 DEVICE int highest_bit(unsigned bits) { return 31 - __clz(bits); }
+DEVICE float from_bits(unsigned bits) { return __uint_as_float(bits); }
 DEVICE unsigned bits_of(float x) { return __float_as_uint(x); }

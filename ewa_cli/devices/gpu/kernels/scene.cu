@@ -70,7 +70,8 @@ KERNEL choose_groups(int wave) {
   const int clusters = parts_of(frame.cloud.count, CLUSTER);
   for (int index = grid_thread(); index < clusters; index += grid_threads()) {
     const Cluster cluster = frame.cloud.clusters[index];
-    if (is_exposed(cluster_box(wave, cluster))) keep_group(wave, index);
+    if (is_exposed(cluster_box(wave, cluster)))
+      keep({index, {}}, raster().groups, counts_of(wave).groups);
   }
 }
 
@@ -97,8 +98,9 @@ struct Harmonics {
 
 KERNEL make_splats(int wave) {
   const SceneView& view = frame.view;
-  for (int group = block_index(); group < groups_kept(wave); group += block_count()) {
-    const int index = raster().groups[group] * CLUSTER + thread_index();
+  const int groups = kept(counts_of(wave).groups);
+  for (int group = block_index(); group < groups; group += block_count()) {
+    const int index = raster().groups[group].index * CLUSTER + thread_index();
     const Place place = frame.cloud.places[lesser(index, frame.cloud.count - 1)];
     const Real3 u = in_camera(view, place.position);
     Body body = {};
@@ -131,7 +133,10 @@ struct SceneRule : Over {
   static DEVICE Real4 painted(Real4 front, const Splat& splat, float dx, float dy) {
     return under(front, splat.colour, splat_alpha(splat.weight, falloff(splat.shape, dx, dy)));
   }
+  static DEVICE bool is_opaque(Real4 pixel) { return pixel[3] > 1.0f - CLEAR_ENOUGH; }
 };
+
+DEVICE Real4 settled_at(int x, int y) { return Pixel(canvas_at(x, y)).rgba; }
 
 KERNEL blend(int wave) { blend_chunks<SceneRule>(wave); }
 KERNEL stack(int wave) { stack_layers<SceneRule>(wave); }

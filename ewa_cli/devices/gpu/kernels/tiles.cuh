@@ -71,13 +71,14 @@ KERNEL begin_frame(int) {
     const int left = tile % r.tile_columns * TILE, top = tile / r.tile_columns * TILE;
     for (int i = thread_index(); i < TILE * TILE; i += THREADS) {
       const int x = left + i % TILE, y = top + i / TILE;
-      // Padding starts opaque, so that it keeps no patch open.
-      canvas_at(x, y) = {{0.0f, 0.0f, 0.0f, x < r.width && y < r.height ? 0.0f : 1.0f}};
+      // Padding starts bright and opaque, so that it keeps no patch open.
+      const float start = x < r.width && y < r.height ? 0.0f : 1.0f;
+      canvas_at(x, y) = {{start, 0.0f, 0.0f, start}};
     }
     if (thread_index() == 0) {
       const int across = row_bits(0, (r.width - 1 - left) / PATCH);
       const int rows = lesser(parts_of(r.height - top, PATCH), SIDE);
-      r.tiles[tile] = {across * (0x1111 >> SIDE * (SIDE - rows)), 0, 0, 0};
+      r.tiles[tile] = {across * (0x1111 >> SIDE * (SIDE - rows)), 0, 0, 0, {}};
     }
   }
 }

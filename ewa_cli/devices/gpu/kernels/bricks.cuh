@@ -1,0 +1,146 @@
+// Which bricks of a volume a wave has to make: roots are split into cubes, and cubes into bricks.
+#include "binning.cuh"
+
+constexpr int MOST_BLOCKS_READ = 4;  // Each way, in one level of a pyramid.
+constexpr int MOST_FLOORS_READ = 256;
+
+// A cube of `side` cells in camera space.
+struct Cube {
+  const Source& source;
+  Group group;
+  int side;
+  float half;
+  Real3 u;
+
+  DEVICE Cube(Group group, int side)
+      : source(frame.sources[group.index]), group(group), side(side), half(0.5f * (side - 1)) {
+    const Tuple<int, 3> first = group.first_cell;
+    u = moved(source.lattice.camera_from_cell, {first[0] + half, first[1] + half, first[2] + half});
+  }
+
+  // Part `number` of those with a smaller side, x fastest.
+  DEVICE Cube part(int number, int smaller) const {
+    const int n = side / smaller;
+    const Tuple<int, 3> first = group.first_cell;
+    return Cube({group.index,
+                 {first[0] + number % n * smaller, first[1] + number / n % n * smaller,
+                  first[2] + number / (n * n) * smaller}},
+                smaller);
+  }
+
+  DEVICE bool is_in_lattice() const {
+    const Lattice& lattice = source.lattice;
+    bool is_in = cube_in_shell(frame.view.lens, lattice, u, half);
+    UNROLL
+    for (int axis = 0; axis < 3; ++axis) is_in &= group.first_cell[axis] < lattice.cells[axis];
+    for (int plane = 0; plane < frame.view.plane_count; ++plane) {
+      is_in &= cube_survives(frame.view, lattice, plane, u, half);
+    }
+    return is_in;
+  }
+
+  DEVICE bool meets_wave(int wave) const {
+    const Lens& lens = frame.view.lens;
+    const float middle = on_canvas(lens, u)[2], pitch = source.lattice.pitch;
+    const float slack = 0.05f * pitch + 1e-5f * absolute(middle), radius = 3.0f * half * pitch;
+    const float nearer = middle - cube_nearest(lens, source.lattice, u, half);
+    // Seen from a point, the corners beside the ray lie further off than their depth along it.
+    const float bulge = lens.parallel ? 0.0f : minimum(0.5f * radius * radius / middle, radius);
+    return middle - nearer - slack < raster().depths[wave + 1] &&
+           middle + nearer + bulge + slack >= raster().depths[wave];
+  }
+
+  DEVICE Box box() const {
+    const Lens& lens = frame.view.lens;
+    const Real3 centre = on_canvas(lens, {u[0], u[1], maximum(u[2], source.lattice.pitch)});
+    const float x = clamp(centre[0], 0.0f, lens.width), y = clamp(centre[1], 0.0f, lens.height);
+    const Real2 across = cube_span(lens, source.lattice, u, half, 0, x);
+    const Real2 down = cube_span(lens, source.lattice, u, half, 1, y);
+    return box_within({x + across[0], y + down[0]}, {x + across[1], y + down[1]});
+  }
+
+  // The highest entry of the layer's pyramid under the cube; 0 if there is only empty space.
+  DEVICE int peak() const {
+    Tuple<int, 3> low, high;
+    UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto block_at = [&](float cell) {
+        const float block =
+            source.lattice.first_block[axis] + cell * source.lattice.block_step[axis];
+        return int(clamp(block, 0.0f, source.levels[1 + axis] - 1.0f));
+      };
+      low[axis] = block_at(group.first_cell[axis] - 0.5f);
+      high[axis] = block_at(group.first_cell[axis] + (side - 0.5f));
+    }
+    const int* level = source.levels;  // Its start, then its size.
+    while (greater(greater(high[0] - low[0], high[1] - low[1]), high[2] - low[2]) >=
+           MOST_BLOCKS_READ) {
+      low = {low[0] / 2, low[1] / 2, low[2] / 2};
+      high = {high[0] / 2, high[1] / 2, high[2] / 2};
+      level += 4;
+    }
+    int highest = 0;
+    for (int z = low[2]; z <= high[2]; ++z) {
+      for (int y = low[1]; y <= high[1]; ++y) {
+        const unsigned char* row = source.peaks + level[0] + (z * level[2] + y) * level[1];
+        UNROLL
+        for (int i = 0; i < MOST_BLOCKS_READ; ++i) {
+          highest = greater(row[lesser(low[0] + i, high[0])], highest);
+        }
+      }
+    }
+    return highest;
+  }
+};
+
+// Where pixels take the maximum: whether this height could raise any in the box.
+DEVICE bool rises_in(Box box, float height) {
+  if ((box.right - box.left + 1) * (box.bottom - box.top + 1) > MOST_FLOORS_READ) return true;
+  for (int y = box.top; y <= box.bottom; ++y) {
+    for (int x = box.left; x <= box.right; ++x) {
+      const Tile& tile = raster().tiles[y / SIDE * raster().tile_columns + x / SIDE];
+      if (height > tile.floors[y % SIDE * SIDE + x % SIDE]) return true;
+    }
+  }
+  return false;
+}
+
+DEVICE bool may_show(const Cube& cube) {
+  if (!cube.is_in_lattice()) return false;
+  const Box box = cube.box();
+  if (!is_exposed(box)) return false;
+  const int peak = cube.peak();
+  return peak > 0 && (!frame.view.takes_maximum || rises_in(box, peak / float(PEAK_STEPS)));
+}
+
+KERNEL find_cubes(int) {
+  constexpr int CUBES = ROOT / CUBE * (ROOT / CUBE) * (ROOT / CUBE);
+  for (int index = 0; index < frame.source_count; ++index) {
+    const Tuple<int, 3> cells = frame.sources[index].lattice.cells;
+    const int across = parts_of(cells[0], ROOT), down = parts_of(cells[1], ROOT);
+    const Long roots = Long(across) * down * parts_of(cells[2], ROOT);
+    // Each source starts at another block, so that a few small ones are searched side by side.
+    for (Long i = (block_index() + 61 * index) % block_count(); i < roots; i += block_count()) {
+      const int x = int(i % across), y = int(i / across % down), z = int(i / across / down);
+      const Cube root({index, {x * ROOT, y * ROOT, z * ROOT}}, ROOT);
+      if (!may_show(root)) continue;
+      for (int number = thread_index(); number < CUBES; number += THREADS) {
+        const Cube cube = root.part(number, CUBE);
+        if (may_show(cube)) keep(cube.group, raster().cubes, counts_of(0).cubes);
+      }
+    }
+  }
+}
+
+KERNEL choose_groups(int wave) {
+  constexpr int BRICKS = CUBE / BRICK * (CUBE / BRICK) * (CUBE / BRICK);
+  const int cubes = kept(counts_of(0).cubes);
+  for (int i = grid_thread() / BRICKS; i < cubes; i += grid_threads() / BRICKS) {
+    const Cube cube(raster().cubes[i], CUBE);
+    if (!cube.meets_wave(wave)) continue;
+    const Cube brick = cube.part(thread_index() % BRICKS, BRICK);
+    if (brick.meets_wave(wave) && may_show(brick)) {
+      keep(brick.group, raster().groups, counts_of(wave).groups);
+    }
+  }
+}

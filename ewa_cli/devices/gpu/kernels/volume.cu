@@ -1,0 +1,135 @@
+// Volumes: a brick's kernels are made from the voxels in the wave that draws them, and not kept.
+#include "generated.cuh"
+
+CONSTANT(VolumeFrame, frame)
+
+#include "blending.cuh"
+#include "bricks.cuh"
+#include "finishing.cuh"
+#include "sampling.cuh"
+
+constexpr int BRICK_CELLS = BRICK * BRICK * BRICK;
+constexpr float LEAST_SHARE_OF_DISC = 0.25f;
+
+// A cell's gradient in camera space and its extinction, after the cuts.
+DEVICE Real4 matter_at(const Lattice& lattice, Real3 u, Real4 sample) {
+  const VolumeView& view = frame.view;
+  const float level = level_of(view, sample[0]);
+  const Real3 gradient = turned(lattice.camera_from_slope, {sample[1], sample[2], sample[3]});
+  float extinction = level > 0.0f;
+  if (!view.takes_maximum) {
+    extinction = mean_extinction(lattice, frame.tables, level, level_spread(lattice, gradient));
+  }
+  if (view.gradient_scale > 0.0f) extinction *= gradient_factor(view, frame.tables, gradient);
+  Real4 matter = {gradient[0], gradient[1], gradient[2], extinction};
+  for (int plane = 0; plane < view.plane_count; ++plane) {
+    matter = cut(view, lattice, plane, u, matter);
+  }
+  return matter;
+}
+
+// Orders kernels at equal distances. Two that meet in a tile differ in these bits.
+DEVICE unsigned rank_of(int source, Tuple<int, 3> cell) {
+  return unsigned(source) << 27 | (cell[2] & 511) << 18 | (cell[1] & 511) << 9 | (cell[0] & 511);
+}
+
+// Make the kernel of one cell of a brick, if it has one in this wave. The whole block calls it.
+DEVICE void make_kernel(int wave, Group brick, int number, const float* corner_ambient) {
+  const VolumeView& view = frame.view;
+  const Source& source = frame.sources[brick.index];
+  const Lattice& lattice = source.lattice;
+  const int i = number % BRICK, j = number / BRICK % BRICK, k = number / (BRICK * BRICK);
+  const Tuple<int, 3> whole = {brick.first_cell[0] + i, brick.first_cell[1] + j,
+                               brick.first_cell[2] + k};
+  const Real3 cell = {float(whole[0]), float(whole[1]), float(whole[2])};
+  const Real3 u = moved(lattice.camera_from_cell, cell), centre = on_canvas(view.lens, u);
+  float share = is_in_wave(wave, centre[2]) ? share_in_shell(lattice, centre[2], u[2]) : 0.0f;
+  UNROLL
+  for (int axis = 0; axis < 3; ++axis) share *= share_in_box(lattice, axis, cell[axis]);
+
+  Splat splat = {};
+  Box box = no_box();
+  if (share > 0.0f) {
+    const Real4 sample = sampled(source, cell), matter = matter_at(lattice, u, sample);
+    if (matter[3] * share > (view.takes_maximum ? LEAST_SHARE_OF_DISC : 0.0f)) {
+      const Real4 shape = kernel_shape(view, lattice, u, matter[3] * share);
+      const float ambient =
+          trilinear(corner_ambient, i / float(BRICK), j / float(BRICK), k / float(BRICK));
+      const Real3 paint = kernel_paint(view, frame.tables, u, level_of(view, sample[0]),
+                                       {matter[0], matter[1], matter[2]}, ambient);
+      splat = {centre[0],
+               centre[1],
+               {shape[0], shape[1], shape[2]},
+               shape[3],
+               paint,
+               view.takes_maximum ? DISC_FALLOFF : KERNEL_FALLOFF,
+               sort_key(centre[2], rank_of(brick.index, whole))};
+      box = exposed_box(splat);
+      if (view.takes_maximum && !rises_in(box, paint[0])) box = no_box();
+    }
+  }
+  const int slot = claim_slot(wave, box);
+  if (slot >= 0) raster().splats[slot] = splat;
+}
+
+KERNEL make_splats(int wave) {
+  SHARED float corner_ambient[8];
+  const int groups = kept(counts_of(wave).groups), t = thread_index();
+  for (int group = block_index(); group < groups; group += block_count()) {
+    const Group brick = raster().groups[group];
+    if (t < 8) {  // The barriers in `claim_slot` have seen off the last brick's readers.
+      const auto corner = [&](int axis) {
+        return float(brick.first_cell[axis] + (t >> axis & 1) * BRICK);
+      };
+      const Lattice& lattice = frame.sources[brick.index].lattice;
+      const Real3 u = moved(lattice.camera_from_cell, {corner(0), corner(1), corner(2)});
+      const bool is_lit = frame.view.light == STUDIO_LIGHT;
+      corner_ambient[t] = is_lit ? ambient_at(frame.view, frame.ambient, u) : 1.0f;
+    }
+    sync_block();
+    for (int number = t; number < BRICK_CELLS; number += THREADS) {
+      make_kernel(wave, brick, number, corner_ambient);
+    }
+  }
+}
+
+struct Absorbing : Over {
+  static DEVICE Real4 painted(Real4 front, const Splat& splat, float dx, float dy) {
+    return under(front, splat.colour, kernel_alpha(splat.weight, falloff(splat.shape, dx, dy)));
+  }
+  static DEVICE bool is_opaque(Real4 pixel) { return pixel[3] > 1.0f - frame.view.clear_enough; }
+};
+
+// A pixel keeps the paint with the most red.
+struct Maximum {
+  static DEVICE Real4 painted(Real4 front, const Splat& splat, float dx, float dy) {
+    if (falloff(splat.shape, dx, dy) > DISC_FALLOFF) return front;
+    return stacked(front, {splat.colour[0], splat.colour[1], splat.colour[2], 0.0f});
+  }
+  static DEVICE Real4 stacked(Real4 front, Real4 behind) {
+    const bool rises = behind[0] > front[0];
+    return {where(rises, behind[0], front[0]), where(rises, behind[1], front[1]),
+            where(rises, behind[2], front[2]), 0.0f};
+  }
+  static DEVICE bool is_opaque(Real4) { return false; }
+  static DEVICE void note(Tile& tile, int patch, Real4 upper, Real4 lower) {
+    float least = minimum(upper[0], lower[0]);
+    for (int step = 1; step < WARP; step *= 2) {
+      least = minimum(from_bits(from_lane(bits_of(least), lane_index() ^ step)), least);
+    }
+    if (lane_index() == 0) tile.floors[patch] = least;
+  }
+};
+
+DEVICE Real4 settled_at(int x, int y) {
+  const Real4 pixel = Pixel(canvas_at(x, y)).rgba;
+  return settled(frame.view, frame.tables, {pixel[0], pixel[1], pixel[2], 1.0f - pixel[3]});
+}
+
+KERNEL blend(int wave) {
+  frame.view.takes_maximum ? blend_chunks<Maximum>(wave) : blend_chunks<Absorbing>(wave);
+}
+
+KERNEL stack(int wave) {
+  frame.view.takes_maximum ? stack_layers<Maximum>(wave) : stack_layers<Absorbing>(wave);
+}
