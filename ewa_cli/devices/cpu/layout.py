@@ -111,6 +111,8 @@ class Source(Record):
     row_length: int
     peaks: Bytes
     levels: Ints
+    least_level: float  # The layer is empty outside these.
+    most_level: float
     root_level: int  # A cube of level n is 2ⁿ bricks wide.
     reach: float  # No kernel reaches more pixels than this; over z, in perspective.
 

@@ -90,9 +90,11 @@ def _target_machine() -> binding.TargetMachine:
     binding.initialize_native_asmprinter()
     name, features = processor()
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(name, features, opt=3, jit=True)
+    return target.create_target_machine(name, features, opt=3, reloc="pic", codemodel="small", jit=True)
 
 
 @cache
 def _engine() -> binding.ExecutionEngine:
-    return binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
+    # llvmlite's memory manager keeps an object's sections together, as the small code model needs.
+    empty = binding.parse_assembly("")
+    return binding.create_mcjit_compiler(empty, _target_machine(), use_lmm=True)

@@ -19,7 +19,7 @@ from ewa_cli.devices.cpu.pictures import paint, scratch
 from ewa_cli.devices.cpu.threads import Workers
 from ewa_cli.devices.volume_plan import VolumePlan, plan_volume
 from ewa_cli.maths.kernels import KERNEL_RADIUS
-from ewa_cli.maths.lattices import BRICK, STUDIO_LIGHT, Lattice
+from ewa_cli.maths.lattices import BRICK, STUDIO_LIGHT, TABLE_SIZE, Lattice
 from ewa_cli.maths.projection import Lens
 from ewa_cli.model.shot import Shot
 from ewa_cli.volumes.grid import VOXEL_TYPES, Grid
@@ -81,6 +81,7 @@ class VolumeRenderer:
         longest = np.linalg.norm(np.reshape(lattice.camera_from_cell, (3, 4))[:, :3], 2)
         slopes = lens.least_slope_x, lens.most_slope_x, lens.least_slope_y, lens.most_slope_y
         stretch = 1 if lens.parallel else math.hypot(1, max(map(abs, slopes)))
+        filled = np.flatnonzero(layer.extinctions)  # Entry 0 stands for all below the table.
         return Source(
             lattice=lattice,
             voxels=grid.rows.ctypes.data,
@@ -88,6 +89,8 @@ class VolumeRenderer:
             row_length=grid.rows.shape[2],
             peaks=layer.peaks.ctypes.data,
             levels=layer.levels.ctypes.data,
+            least_level=filled[0] - 1 if filled[0] else -math.inf,
+            most_level=filled[-1] if filled[-1] <= TABLE_SIZE else math.inf,
             root_level=max(1, math.ceil(math.log2(max(lattice.cells) / BRICK))),
             reach=KERNEL_RADIUS * longest * max(lens.fx, lens.fy) * stretch,
         )

@@ -1,6 +1,6 @@
 """Blend a scene's splats into tiles, front to back.
 
-A tile is 16×16 blocks, each four vectors: red, green, blue and transmittance. Splats go through in
+A tile is 16×16 blocks, each four vectors: red, green, blue and alpha. Splats go through in
 batches: first list the open blocks that each touches, then blend that flat list, so that no
 branch depends on a splat's size.
 """
@@ -77,7 +77,7 @@ def _blend_tile(job: BlendJob, keys: Longs, count: int, left: int, top: int, scr
     words = view_as(scratch, "int32")
     for block in range(_BLOCKS):
         for channel in range(4):
-            store(scratch + (_PIXELS + (4 * block + channel) * LANES), 1.0 if channel == 3 else 0.0)
+            store(scratch + (_PIXELS + (4 * block + channel) * LANES), 0.0)
         words[_OPEN_PIXELS + block] = 1
     open_rows = _open_rows(scratch)
     slot = work = 0
@@ -160,24 +160,22 @@ def _blend_blocks(scratch: Floats, work: int) -> None:
         dy = load(scratch + (_CENTRES + LANES * LANES + (block & 240))) - splat[_Y]
         alpha = splat_alpha(splat[_LOG_OPACITY], falloff((splat[_A], splat[_B], splat[_C]), dx, dy))
         pixels = scratch + (_PIXELS + 4 * LANES * block)
-        clear = load(pixels + 3 * LANES)
-        share = clear * alpha
+        opaque = load(pixels + 3 * LANES)  # Not transmittance, which would sink to slow denormals.
+        share = alpha - opaque * alpha
         store(pixels, load(pixels) + share * splat[_RED])
         store(pixels + LANES, load(pixels + LANES) + share * splat[_GREEN])
         store(pixels + 2 * LANES, load(pixels + 2 * LANES) + share * splat[_BLUE])
-        store(pixels + 3 * LANES, clear - share)
-        words[_OPEN_PIXELS + block] = mask_bits(clear - share > CLEAR_ENOUGH)
+        store(pixels + 3 * LANES, opaque + share)
+        words[_OPEN_PIXELS + block] = mask_bits(opaque + share < 1.0 - CLEAR_ENOUGH)
 
 
 @inlined
 def _to_planes(blocks: Floats, planes: Floats) -> None:
-    """Turn each run of four blocks into four rows of 16 pixels, and transmittance into alpha."""
+    """Turn each run of four blocks into four rows of 16 pixels."""
     for channel in range(4):
         for run in range(_BLOCKS // 4):
             source = blocks + (16 * run + channel) * LANES
             a, b, c, d = load(source), load(source + 64), load(source + 128), load(source + 192)
-            if channel == 3:
-                a, b, c, d = 1.0 - a, 1.0 - b, 1.0 - c, 1.0 - d
             upper = shuffled(a, b, "0123ghij4567klmn"), shuffled(c, d, "0123ghij4567klmn")
             lower = shuffled(a, b, "89abopqrcdefstuv"), shuffled(c, d, "89abopqrcdefstuv")
             target = planes + (channel * TILE_AREA + (run >> 2) * 4 * TILE + (run & 3) * LANES)

@@ -4,6 +4,7 @@ from ewa_cli.devices.cpu.kernels.compiler import inlined
 from ewa_cli.devices.cpu.kernels.coverage import may_be_open, pixel_span
 from ewa_cli.devices.cpu.kernels.lanes import (
     as_floats,
+    as_ints,
     bit_count,
     compressed,
     from_bits,
@@ -57,24 +58,34 @@ from ewa_cli.maths.records import Floats, Ints
 from ewa_cli.maths.shading import ambient_at, trilinear
 from ewa_cli.maths.vectors import clamp, moved, turned
 
-# The cells that show are stored field by field: place in the brick, level, gradient, extinction.
-_FIELD = BRICK_CELLS + LANES
+# Cells that may show are stored field by field. Each step is a short loop of its own, so that the
+# processor can overlap its rounds.
+_PLACE, _LEVEL, _X, _Y, _Z, _EXTINCTION, _DONE = range(0, 7 * (BRICK_CELLS + LANES), BRICK_CELLS + LANES)
 _CELLS = BRICK_WORK + SAMPLING_WORDS
-_CORNERS = _CELLS + 6 * _FIELD
+_CORNERS = _CELLS + _DONE
+_VECTORS = _CORNERS + LANES  # Vector number << 16 | its lanes that reach an open pixel.
 
 
 @inlined
 def make_kernels(job: VolumeJob, tile: Tile, brick: Ints) -> None:
     source, scratch = job.sources + brick[SOURCE], view_as(tile[0], "float32")
+    vectors = _find_seen_cells(job, source, tile[0], brick)
+    if vectors == 0:
+        return
     sample_sheets(source, brick, scratch + BRICK_WORK)
-    count = _classify_cells(job, source, tile[0], brick)
+    count = _keep_filled_cells(job, source, scratch, vectors)
     if count and job.camera.light == STUDIO_LIGHT:
         lane = lane_numbers()
         x, y, z = (lane & 1) * BRICK, (lane >> 1 & 1) * BRICK, (lane >> 2 & 1) * BRICK
         corners = _in_camera(source.lattice, brick, (x, y, z))
         store(scratch + _CORNERS, ambient_at(job.camera, job.ambient, corners))
+    for field in range(_PLACE, _EXTINCTION, _LEVEL):
+        store(scratch + (_CELLS + field + count), 0.0)
     for first in range(0, count, LANES):
-        _queue_kernels(job, source.lattice, tile, brick, first, lane_numbers() < count - first)
+        _classify(job, source.lattice, brick, scratch + (_CELLS + first))
+    store(scratch + (_CELLS + _EXTINCTION + count), 0.0)
+    for first in range(0, count, LANES):
+        _queue_kernels(job, source.lattice, tile, brick, scratch + (_CELLS + first))
 
 
 @inlined
@@ -89,65 +100,84 @@ def _cell_at(place: Real) -> Real3:
 
 
 @inlined
-def _classify_cells(job: VolumeJob, source: Source, state: Ints, brick: Ints) -> int:
-    view, lattice, scratch = job.camera, source.lattice, view_as(state, "float32")
-    open_rows = load(state + OPEN_ROWS)
-    count = 0
+def _find_seen_cells(job: VolumeJob, source: Source, state: Ints, brick: Ints) -> int:
+    """List the vectors of cells that reach an open block of the tile, and return their number."""
+    lens, open_rows, count = job.camera.lens, load(state + OPEN_ROWS), 0
     for vector in range(BRICK_CELLS // LANES):
-        place = vector * LANES + lane_numbers()
-        cell = _cell_at(place)
-        u = _in_camera(lattice, brick, cell)
-        x, y, distance = on_canvas(view.lens, u)
+        u = _in_camera(source.lattice, brick, _cell_at(vector * LANES + lane_numbers()))
+        x, y, _ = on_canvas(lens, u)
         x, y = x - state[LEFT], y - state[TOP]
-        radius = as_floats(source.reach) if view.lens.parallel else source.reach * (1.0 / u[2])
-        x0, x1 = pixel_span(x, radius + 0.25, TILE)
-        y0, y1 = pixel_span(y, radius + 0.25, TILE)
-        seen = (x0 <= x1) & (y0 <= y1) & may_be_open(open_rows, (x0 >> 2, x1 >> 2), (y0 >> 2, y1 >> 2))
-        if mask_bits(seen) == 0:
-            continue
-
-        value, x_slope, y_slope, z_slope = sample_cells(scratch + BRICK_WORK, vector % ROW_PAIRS, vector // ROW_PAIRS)
-        level = level_of(view, value)
-        gradient = turned(lattice.camera_from_slope, (x_slope, y_slope, z_slope))
-        if view.takes_maximum:
+        radius = as_floats(source.reach) if lens.parallel else source.reach * (1.0 / u[2])
+        x0, x1 = pixel_span(x, radius + 0.1, TILE)
+        y0, y1 = pixel_span(y, radius + 0.1, TILE)
+        seen = may_be_open(open_rows, (x0 >> 2, x1 >> 2), (y0 >> 2, y1 >> 2))
+        lanes = mask_bits(seen & (x0 <= x1) & (y0 <= y1))
+        state[_VECTORS + count] = vector << 16 | lanes
+        if job.camera.takes_maximum:
             block = truncated(clamp(y, 0.0, TILE - 1)) >> 2 << 4 | truncated(clamp(x, 0.0, TILE - 1)) >> 2
-            floor_level = where(radius > 6.0, 0.0, fetch(scratch + FLOORS, as_floats(block)) * TABLE_SIZE)
-            extinction = where(level > floor_level, 1.0, 0.0)
-        else:
-            extinction = mean_extinction(lattice, job.tables, level, level_spread(lattice, gradient))
-        if mask_bits(seen & (extinction > 0.0)) == 0:
-            continue
-        if view.gradient_scale > 0:
-            extinction *= gradient_factor(view, job.tables, gradient)
-        matter = gradient[0], gradient[1], gradient[2], extinction
-        for plane in range(view.plane_count):
-            matter = cut(view, lattice, plane, u, matter)
-        share = share_in_shell(lattice, distance, u[2])
-        for axis in range(3):
-            share *= share_in_box(lattice, axis, as_floats(cell[axis] + brick[axis]))
-        seen = seen & (matter[3] * share > (0.25 if view.takes_maximum else 0.0))
-
-        fields = from_bits(place), level, matter[0], matter[1], matter[2], matter[3] * share
-        for field, values in enumerate(fields):
-            store(scratch + (_CELLS + field * _FIELD + count), compressed(values, seen))
-        count += bit_count(mask_bits(seen))
+            floors = fetch(view_as(state + FLOORS, "float32"), as_floats(block)) * TABLE_SIZE
+            store(view_as(state + (_CELLS + _EXTINCTION), "float32") + count * LANES, where(radius > 8.0, 0.0, floors))
+        count += lanes != 0
     return count
 
 
 @inlined
-def _queue_kernels(
-    job: VolumeJob, lattice: Lattice, tile: Tile, brick: Ints, first: int, seen: Mask
-) -> None:
+def _keep_filled_cells(job: VolumeJob, source: Source, scratch: Floats, vectors: int) -> int:
+    """Store the listed cells whose levels the layer may hold, and return their number."""
+    cells, count = scratch + _CELLS, 0
+    for i in range(vectors):
+        entry = view_as(scratch, "int32")[_VECTORS + i]
+        vector = entry >> 16
+        value, x, y, z = sample_cells(scratch + BRICK_WORK, vector % ROW_PAIRS, vector // ROW_PAIRS)
+        level = level_of(job.camera, value)
+        gradient = turned(source.lattice.camera_from_slope, (x, y, z))
+        if job.camera.takes_maximum:
+            filled = level > load(cells + (_EXTINCTION + i * LANES))
+        else:
+            spread = level_spread(source.lattice, gradient)
+            filled = (level + spread >= source.least_level) & (level - spread < source.most_level)
+        kept = filled & (as_ints(entry) >> lane_numbers() & 1 != 0)
+        place = from_bits(vector * LANES + lane_numbers())
+        for field, values in enumerate((place, level) + gradient):
+            store(cells + (field * _LEVEL + count), compressed(values, kept))
+        count += bit_count(mask_bits(kept))
+    return count
+
+
+@inlined
+def _classify(job: VolumeJob, lattice: Lattice, brick: Ints, cells: Floats) -> None:
+    view = job.camera
+    gradient = load(cells + _X), load(cells + _Y), load(cells + _Z)
+    extinction = as_floats(1.0)
+    if not view.takes_maximum:
+        spread = level_spread(lattice, gradient)
+        extinction = mean_extinction(lattice, job.tables, load(cells + _LEVEL), spread)
+    if view.gradient_scale > 0:
+        extinction *= gradient_factor(view, job.tables, gradient)
+    cell = _cell_at(load(view_as(cells, "int32")))
+    u = _in_camera(lattice, brick, cell)
+    matter = gradient[0], gradient[1], gradient[2], extinction
+    for plane in range(view.plane_count):
+        matter = cut(view, lattice, plane, u, matter)
+    share = share_in_shell(lattice, on_canvas(view.lens, u)[2], u[2])
+    for axis in range(3):
+        share *= share_in_box(lattice, axis, as_floats(cell[axis] + brick[axis]))
+    for field, values in enumerate((matter[0], matter[1], matter[2], matter[3] * share)):
+        store(cells + (_X + field * _LEVEL), values)
+
+
+@inlined
+def _queue_kernels(job: VolumeJob, lattice: Lattice, tile: Tile, brick: Ints, cells: Floats) -> None:
     state, queues = tile
     view, scratch = job.camera, view_as(state, "float32")
-    cells = scratch + (_CELLS + first)
-    cell = _cell_at(where(seen, load(view_as(cells, "int32")), 0))
+    cell = _cell_at(load(view_as(cells, "int32")))
     u = _in_camera(lattice, brick, cell)
-    level = load(cells + _FIELD)
-    gradient = load(cells + 2 * _FIELD), load(cells + 3 * _FIELD), load(cells + 4 * _FIELD)
-    a, b, c, peak = kernel_shape(view, lattice, u, load(cells + 5 * _FIELD))
+    extinction = load(cells + _EXTINCTION)
+    seen = extinction > (0.25 if view.takes_maximum else 0.0)
+    gradient = load(cells + _X), load(cells + _Y), load(cells + _Z)
+    a, b, c, peak = kernel_shape(view, lattice, u, extinction)
     ambient = _ambient(scratch + _CORNERS, cell) if view.light == STUDIO_LIGHT else as_floats(1.0)
-    red, green, blue = kernel_paint(view, job.tables, u, level, gradient, ambient)
+    red, green, blue = kernel_paint(view, job.tables, u, load(cells + _LEVEL), gradient, ambient)
 
     x, y, distance = on_canvas(view.lens, u)
     x, y = x - state[LEFT], y - state[TOP]
@@ -163,7 +193,7 @@ def _queue_kernels(
     patches = from_bits((x1 - x0) >> 2 | (y1 - y0) >> 2 << 8)
     unused = as_floats(0.0)
     where_to = x0 + 0.5 - x, y0 + 0.5 - y, a, b, c, peak, first_pixel, patches
-    paint = red, green, blue, as_floats(-1.0), from_bits(bucket), unused, unused, unused
+    paint = red, green, blue, as_floats(1.0), from_bits(bucket), unused, unused, unused
     store_columns(scratch + SPILL, where_to + paint)
 
     heads, free, free_count = kernel_heads(job, queues), free_list(job, queues), state[FREE_COUNT]

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import os
 import pkgutil
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -16,6 +17,8 @@ from ewa_cli.devices.cpu.kernels.memory import RecordPointer, take_ticket
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# At higher levels LLVM spends seconds on unrolling loops that are vectors already.
+os.environ.setdefault("NUMBA_OPT", "1")
 _OPTIONS = {"error_model": "numpy", "_nrt": False}  # Nothing raises, and nothing allocates.
 
 

@@ -1,7 +1,7 @@
 """Sixteen numbers as one Numba value, with Python's operators and the maths' primitives.
 
-LLVM splits a vector to fit AVX-512, AVX2 or NEON, so no instruction set is named here. Wherever
-lanes are expected, a scalar stands for sixteen copies of itself.
+LLVM splits a vector to fit AVX-512, AVX2 or NEON. Wherever lanes are expected, a scalar stands for
+sixteen copies of itself.
 """
 
 import operator
@@ -15,10 +15,12 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from ewa_cli.devices.cpu.layout import LANES
+from ewa_cli.devices.cpu.machine_code import processor
 from ewa_cli.maths import primitives
 
 Code = Any  # An LLVM value.
 I32 = ir.IntType(32)
+_FEATURES = processor()[1].split(",")
 _FAST = ["contract", "nsz"]  # Never "nnan": a NaN must fail the tests that keep indices in bounds.
 
 
@@ -266,11 +268,28 @@ def compressed(builder: Any, x: Code, mask: Code) -> Code:
 @operation(None, None, INTS)
 def permuted(builder: Any, x: Code, order: Code) -> Code:
     """Lane i becomes lane order[i], which lies in 0..15."""
+    # LLVM finds these instructions by itself only while nothing is hoisted out of a loop.
+    if "+avx512f" in _FEATURES:
+        name = "llvm.x86.avx512.permvar.si.512"
+        return builder.bitcast(call(builder, name, INTS.code, builder.bitcast(x, INTS.code), order), x.type)
+    if "+avx2" in _FEATURES:
+        return builder.bitcast(_permuted_by_halves(builder, builder.bitcast(x, INTS.code), order), x.type)
     result = x.type(ir.Undefined)
     for lane in map(I32, range(LANES)):
         picked = builder.extract_element(x, builder.extract_element(order, lane))
         result = builder.insert_element(result, picked, lane)
     return result
+
+
+def _permuted_by_halves(builder: Any, x: Code, order: Code) -> Code:
+    def halves(vector: Code) -> list[Code]:
+        return [shuffle(builder, vector, vector, range(start, start + 8)) for start in (0, 8)]
+
+    def picked(source: Code) -> Code:
+        low, high = (call(builder, "llvm.x86.avx2.permd", o.type, source, o) for o in halves(order))
+        return shuffle(builder, low, high, range(LANES))
+
+    return builder.select(builder.icmp_signed("<", order, INTS.code(8)), *map(picked, halves(x)))
 
 
 @intrinsic(prefer_literal=True)

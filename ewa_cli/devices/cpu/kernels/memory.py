@@ -93,11 +93,16 @@ type_callable(primitives.fetch)(lambda _: lambda table, index: FLOATS)
 
 @lower_builtin(primitives.fetch, types.CPointer, types.Any)
 def _fetch(context: Any, builder: Any, signature: Any, values: Sequence[Code]) -> Code:
-    indices = builder.fptosi(values[1], INTS.code)
+    # Reading the indices back from memory is faster than extracting lanes, or a gather.
+    spilled = cgutils.alloca_once(builder, INTS.code)
+    builder.store(builder.fptosi(values[1], INTS.code), spilled)
+    barrier = ir.FunctionType(ir.VoidType(), [spilled.type])
+    builder.asm(barrier, "", "r", [spilled], side_effect=True)
+    indices = builder.bitcast(spilled, I32.as_pointer())
     result = FLOATS.code(ir.Undefined)
     for lane in map(I32, range(LANES)):
-        entry = builder.load(builder.gep(values[0], [builder.extract_element(indices, lane)]))
-        result = builder.insert_element(result, entry, lane)
+        index = builder.zext(builder.load(builder.gep(indices, [lane])), _I64)
+        result = builder.insert_element(result, builder.load(builder.gep(values[0], [index])), lane)
     return result
 
 

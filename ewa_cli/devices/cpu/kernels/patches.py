@@ -6,9 +6,10 @@ the channels interleaved, each of its rows is one vector.
 
 from ewa_cli.devices.cpu.kernels.compiler import inlined
 from ewa_cli.devices.cpu.kernels.coverage import square_lanes
-from ewa_cli.devices.cpu.kernels.lanes import as_floats, lane_numbers, mask_bits, shuffled
+from ewa_cli.devices.cpu.kernels.lanes import as_floats, lane_numbers, lowest_bit, mask_bits, shuffled
 from ewa_cli.devices.cpu.kernels.memory import load, load_columns, store, view_as
 from ewa_cli.devices.cpu.kernels.queues import (
+    BRICK_WORK,
     DX,
     DY,
     FIRST_PIXEL,
@@ -34,24 +35,26 @@ from ewa_cli.devices.cpu.kernels.queues import (
     kernel_heads,
 )
 from ewa_cli.devices.cpu.layout import KERNEL_WORDS, LANES, SLAB, TILE, TILE_AREA, VolumeJob
-from ewa_cli.maths.kernels import DISC_FALLOFF, kernel_alpha, settled
+from ewa_cli.maths.kernels import DISC_FALLOFF, absorbed, optical_depth, settled
 from ewa_cli.maths.primitives import Real, Real4, maximum, minimum, where
 from ewa_cli.maths.projection import falloff
 from ewa_cli.maths.records import Floats, Ints
 from ewa_cli.maths.lattices import PEAK_STEPS
+
+_BATCH = 48
+_BATCHED = BRICK_WORK  # No brick is being made meanwhile.
+_PLACES = (_BATCH + 16 * 16) * LANES  # After the vectors: each patch's pixel and kernel.
 
 
 @inlined
 def clear_pixels(job: VolumeJob, state: Ints) -> None:
     """Pixels past the canvas's edge start out closed, so that they ask for no kernels."""
     pixels, lens = view_as(state + PIXELS, "float32"), job.camera.lens
-    channel = lane_numbers() & 3
-    blank, closed = where(channel >= 3, 1.0, 0.0), where(channel < 1, 1.0, 0.0)
     for row in range(TILE + 4):
         width = lens.width - state[LEFT] if state[TOP] + row < lens.height else 0
         for x in range(0, TILE + 4, 4):
             inside = x + (lane_numbers() >> 2) < width
-            store(pixels + (row * PIXEL_ROW + 4 * x), where(inside, blank, closed))
+            store(pixels + (row * PIXEL_ROW + 4 * x), where(inside, 0.0, 1.0))
     store(state + OPEN_ROWS, 0xFFFF)
     for row in range(LANES):
         store(view_as(state + FLOORS, "float32") + row * LANES, 0.0)
@@ -59,36 +62,64 @@ def clear_pixels(job: VolumeJob, state: Ints) -> None:
 
 @inlined
 def blend_slab(job: VolumeJob, tile: Tile, slab: int) -> None:
+    """Patches are shaped a batch at a time and then blended, which keeps both loops short."""
     state, queues = tile
     heads, free = kernel_heads(job, queues) + slab * SLAB, free_list(job, queues)
-    if mask_bits(load(heads) != NONE) == 0:
-        return
-    pixels = view_as(state + PIXELS, "float32")
-    free_count, patch_count = state[FREE_COUNT], state[UNCHECKED]
-    across, down = square_lanes()
-    for bucket in range(SLAB):
-        slot = heads[bucket]
-        while slot != NONE:
-            words = queues + slot * KERNEL_WORDS
-            kernel = view_as(words, "float32")
-            paint = shuffled(load(kernel), load(kernel), "89ab89ab89ab89ab")
-            shape, patches = (kernel[A], kernel[B], kernel[C]), words[PATCHES]
-            column = row = 0
-            while row <= patches >> 8:
-                halvings = falloff(shape, kernel[DX] + (across + 4 * column), kernel[DY] + (down + 4 * row))
-                at = pixels + (words[FIRST_PIXEL] + 4 * row * PIXEL_ROW + column * LANES)
-                if job.camera.takes_maximum:
-                    _raise_patch(at, halvings, paint)
-                else:
-                    _blend_patch(at, kernel_alpha(kernel[PEAK], halvings), paint)
-                wraps = column == patches & 255
-                column, row = (0 if wraps else column + 1), row + wraps
-                patch_count += 1
+    buckets = mask_bits(load(heads) != NONE)
+    slot, free_count = NONE, state[FREE_COUNT]
+    while buckets or slot != NONE:
+        if slot == NONE:
+            slot = heads[lowest_bit(buckets)]
+            buckets &= buckets - 1
+        count = 0
+        while slot != NONE and count < _BATCH:
+            kernel = queues + slot * KERNEL_WORDS
+            count = _shape_patches(job, state + _BATCHED, count, kernel, slot)
             free[free_count] = slot
             free_count += 1
-            slot = words[NEXT_KERNEL]
+            slot = kernel[NEXT_KERNEL]
+            if slot == NONE and buckets:
+                slot = heads[lowest_bit(buckets)]
+                buckets &= buckets - 1
+        _blend_patches(job, tile, count)
+        state[UNCHECKED] += count
     store(heads, NONE)
-    state[FREE_COUNT], state[UNCHECKED] = free_count, patch_count
+    state[FREE_COUNT] = free_count
+
+
+@inlined
+def _shape_patches(job: VolumeJob, batch: Ints, count: int, words: Ints, slot: int) -> int:
+    """Add each of a kernel's patches to the batch: its τ, or for a maximum its falloff."""
+    kernel, patches = view_as(words, "float32"), words[PATCHES]
+    across, down = square_lanes()
+    shape, dy = (kernel[A], kernel[B], kernel[C]), as_floats(down) + kernel[DY]
+    for row in range((patches >> 8) + 1):
+        dx = as_floats(across) + kernel[DX]
+        for column in range((patches & 255) + 1):
+            halvings = falloff(shape, dx, dy)
+            values = halvings if job.camera.takes_maximum else optical_depth(kernel[PEAK], halvings)
+            store(view_as(batch, "float32") + count * LANES, values)
+            batch[_PLACES + 2 * count] = words[FIRST_PIXEL] + 4 * row * PIXEL_ROW + column * LANES
+            batch[_PLACES + 2 * count + 1] = slot
+            count += 1
+            dx += 4.0
+        dy += 4.0
+    return count
+
+
+@inlined
+def _blend_patches(job: VolumeJob, tile: Tile, count: int) -> None:
+    state, queues = tile
+    pixels, batch = view_as(state + PIXELS, "float32"), state + _BATCHED
+    for i in range(count):
+        at = pixels + batch[_PLACES + 2 * i]
+        kernel = load(view_as(queues, "float32") + batch[_PLACES + 2 * i + 1] * KERNEL_WORDS)
+        paint = shuffled(kernel, kernel, "89ab89ab89ab89ab")
+        values = load(view_as(batch, "float32") + i * LANES)
+        if job.camera.takes_maximum:
+            _raise_patch(at, values, paint)
+        else:
+            _blend_patch(at, absorbed(values), paint)
 
 
 @inlined
@@ -104,10 +135,9 @@ def _by_rows(patch: Real) -> Real4:
 
 @inlined
 def _blend_patch(at: Floats, alphas: Real, paint: Real) -> None:
-    """The paint's fourth channel is -1, which takes the same share from the transmittance."""
     for row, alpha in enumerate(_by_rows(alphas)):
         old = load(at + row * PIXEL_ROW)
-        store(at + row * PIXEL_ROW, old + shuffled(old, old, "33337777bbbbffff") * (alpha * paint))
+        store(at + row * PIXEL_ROW, old + (1.0 - shuffled(old, old, "33337777bbbbffff")) * (alpha * paint))
 
 
 @inlined
@@ -131,19 +161,18 @@ def find_open_blocks(job: VolumeJob, state: Ints) -> None:
     for row in range(LANES):
         if state[OPEN_ROWS + row] == 0 and not job.camera.takes_maximum:
             continue
-        # One number for each pixel of a block's four rows, which falls as the pixel closes.
         for quarter in range(4):
             at = scratch + (PIXELS + 4 * row * PIXEL_ROW + 4 * quarter * LANES)
-            most = as_floats(-1.0)
+            least = as_floats(1.0)
             for line in range(4):
-                red, _, _, clear = load_columns(at + line * PIXEL_ROW, 4)
-                most = maximum(most, -red if job.camera.takes_maximum else clear)
-            store(scratch + (PLANES + quarter * LANES), most)
+                red, _, _, alpha = load_columns(at + line * PIXEL_ROW, 4)
+                least = minimum(least, red if job.camera.takes_maximum else alpha)
+            store(scratch + (PLANES + quarter * LANES), least)
         a, b, c, d = load_columns(scratch + PLANES, 4)
-        most = maximum(maximum(a, b), maximum(c, d))
-        limit = state[SLAB_NOW] / PEAK_STEPS - 1.0 if job.camera.takes_maximum else job.camera.clear_enough
-        state[OPEN_ROWS + row] = mask_bits(most > limit)
-        store(rows + row * LANES, _widened(_widened(-most)))
+        least = minimum(minimum(a, b), minimum(c, d))
+        limit = state[SLAB_NOW] / PEAK_STEPS if job.camera.takes_maximum else job.camera.clear_enough
+        state[OPEN_ROWS + row] = mask_bits(least < 1.0 - limit)
+        store(rows + row * LANES, _widened(_widened(least)))
     if job.camera.takes_maximum:
         for row in range(LANES):
             least = as_floats(1.0)
@@ -162,6 +191,6 @@ def _widened(floors: Real) -> Real:
 @inlined
 def to_planes(job: VolumeJob, scratch: Floats) -> None:
     for run in range(TILE_AREA // LANES):
-        blended = load_columns(scratch + (PIXELS + (run >> 2) * PIXEL_ROW + (run & 3) * 4 * LANES), 4)
-        for channel, values in enumerate(settled(job.camera, job.tables, blended)):
+        red, green, blue, alpha = load_columns(scratch + (PIXELS + (run >> 2) * PIXEL_ROW + (run & 3) * 4 * LANES), 4)
+        for channel, values in enumerate(settled(job.camera, job.tables, (red, green, blue, 1.0 - alpha))):
             store(scratch + (PLANES + channel * TILE_AREA + run * LANES), values)

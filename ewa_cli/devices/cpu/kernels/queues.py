@@ -28,7 +28,7 @@ BUCKET, NEXT_KERNEL = 12, 13
 # hexadecimal digit each for left, right, top and bottom.
 SOURCE, LEVEL, BOX, NEXT_CUBE = range(3, 7)
 
-# A tile's pixels are red, green, blue and transmittance in turn, with room for a patch to overhang.
+# A tile's pixels are red, green, blue and alpha in turn, with room for a patch to overhang.
 PIXEL_ROW = 4 * (TILE + 4)
 
 # The scratch memory, in 32-bit words. It starts with the tile's state.
