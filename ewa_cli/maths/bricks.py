@@ -5,7 +5,7 @@ from ewa_cli.maths.kernels import KERNEL_RADIUS
 from ewa_cli.maths.lattices import Lattice, VolumeView
 from ewa_cli.maths.primitives import Mask, Real, Real2, Real3, absolute, maximum, sqrt, where
 from ewa_cli.maths.projection import Lens, on_canvas, ray_through
-from ewa_cli.maths.vectors import dot, turned_back
+from ewa_cli.maths.vectors import clamp, dot, turned_back
 
 
 def extent_along(lattice: Lattice, direction: Real3, half: Real, radius: Real) -> Real:
@@ -52,3 +52,10 @@ def cube_survives(view: VolumeView, lattice: Lattice, plane: int, u: Real3, half
     """Whether a cut may leave any of a cube."""
     extent = extent_along(lattice, plane_normal(view, plane), half, 0.0)
     return beyond_plane(view, plane, u) < extent + 0.5 * lattice.pitch
+
+
+def cube_blocks(lattice: Lattice, axis: int, first_cell: Real, side: int, blocks: int) -> Real2:
+    """The first and last, to be rounded down, of the pyramid's blocks that a cube covers."""
+    start, step = lattice.first_block[axis], lattice.block_step[axis]
+    low, high = start + (first_cell - 0.5) * step, start + (first_cell + (side - 0.5)) * step
+    return clamp(low, 0.0, blocks - 1.0), clamp(high, 0.0, blocks - 1.0)

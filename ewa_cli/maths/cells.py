@@ -25,6 +25,7 @@ from ewa_cli.maths.vectors import clamp, dot, mix
 
 SHELL_FADE = 1.1
 _SPREAD = 0.5
+_LEAST_SHARE_OF_DISC = 0.25  # A maximum cannot fade, so its cells are in or out.
 _FARTHEST_LEVEL = 1e6  # Whole numbers up to here are exact.
 
 
@@ -93,6 +94,11 @@ def share_in_shell(lattice: Lattice, distance: Real, z: Real) -> Real:
     return clamp(minimum(minimum(arrived, staying), z * (1.0 / lattice.pitch) - 1.0), 0.0, 1.0)
 
 
+def cell_share(lattice: Lattice, cell: Real3, distance: Real, z: Real) -> Real:
+    across = share_in_box(lattice, 0, cell[0]) * share_in_box(lattice, 1, cell[1])
+    return across * share_in_box(lattice, 2, cell[2]) * share_in_shell(lattice, distance, z)
+
+
 def beyond_plane(view: VolumeView, plane: int, u: Real3) -> Real:
     """How far a camera-space point lies on the side that is cut away."""
     return dot(plane_normal(view, plane), u) + view.planes[5 * plane + 3]
@@ -115,3 +121,18 @@ def cut(view: VolumeView, lattice: Lattice, plane: int, u: Real3, matter: Real4)
         mix(matter[2], inward * z, on_face),
         matter[3] * clamp(0.5 + depth * (1.0 / lattice.pitch), 0.0, 1.0),
     )
+
+
+def remaining(
+    view: VolumeView, lattice: Lattice, tables: Table, u: Real3, matter: Real4, share: Real
+) -> Real4:
+    """A cell's gradient and extinction after all that thins it. With none left it has no kernel."""
+    x, y, z, extinction = matter
+    if view.gradient_scale > 0.0:
+        extinction = extinction * gradient_factor(view, tables, (x, y, z))
+    for plane in range(view.plane_count):
+        x, y, z, extinction = cut(view, lattice, plane, u, (x, y, z, extinction))
+    extinction = extinction * share
+    if view.takes_maximum:
+        extinction = where(extinction > _LEAST_SHARE_OF_DISC, extinction, 0.0)
+    return x, y, z, extinction
