@@ -26,6 +26,7 @@ bool add_kernel(const char* module, const char* name, void (*kernel)(Argument)) 
 
 #define DEVICE inline
 #define KERNEL void
+#define LARGE_KERNEL void
 #define SHARED static
 #define CONSTANT(Type, name) \
   Type name;                 \

@@ -58,7 +58,7 @@ def _module_text(text):
     source = module_source(text, leaving_out=("hardware.cuh",))
     added = "".join(
         f'const bool {name}_added = simulator::add_kernel(MODULE, "{name}", ewa::{name});\n'
-        for name in re.findall(r"^KERNEL (\w+)", source, re.MULTILINE)
+        for name in re.findall(r"^\w*KERNEL (\w+)", source, re.MULTILINE)
     )
     # The sanitizer guards shared arrays only if they have internal linkage.
     return f'#include "fibres.hpp"\nnamespace {{\n{source}{added}}}\n'

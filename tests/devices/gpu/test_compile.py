@@ -28,4 +28,4 @@ def test_every_kernel_compiles_and_stays_in_registers(module, architecture):
     report = r"properties for (\w+)\n.*?(\d+) bytes stack.* (\d+) bytes spill.* (\d+) bytes spill"
     found = re.findall(report, nvrtc.getProgramLog(program))
     local_bytes = {name: sum(map(int, sizes)) for name, *sizes in found}
-    assert local_bytes == dict.fromkeys(re.findall(r"^KERNEL (\w+)", source, re.MULTILINE), 0)
+    assert local_bytes == dict.fromkeys(re.findall(r"^\w*KERNEL (\w+)", source, re.MULTILINE), 0)

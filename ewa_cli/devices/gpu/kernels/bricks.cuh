@@ -64,13 +64,9 @@ struct Cube {
     Tuple<int, 3> low, high;
     UNROLL
     for (int axis = 0; axis < 3; ++axis) {
-      const auto block_at = [&](float cell) {
-        const float block =
-            source.lattice.first_block[axis] + cell * source.lattice.block_step[axis];
-        return int(clamp(block, 0.0f, source.levels[1 + axis] - 1.0f));
-      };
-      low[axis] = block_at(group.first_cell[axis] - 0.5f);
-      high[axis] = block_at(group.first_cell[axis] + (side - 0.5f));
+      const Real2 blocks =
+          cube_blocks(source.lattice, axis, group.first_cell[axis], side, source.levels[1 + axis]);
+      low[axis] = int(blocks[0]), high[axis] = int(blocks[1]);
     }
     const int* level = source.levels;  // Its start, then its size.
     while (greater(greater(high[0] - low[0], high[1] - low[1]), high[2] - low[2]) >=

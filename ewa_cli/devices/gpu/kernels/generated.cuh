@@ -14,6 +14,7 @@ constexpr int GRADIENT_STEPS = 256;
 constexpr int INTEGRALS = 4096;
 constexpr int TABLE_SIZE = 4096;
 constexpr float _SPREAD = 0.5f;
+constexpr float _LEAST_SHARE_OF_DISC = 0.25f;
 constexpr float _FARTHEST_LEVEL = 1000000.0f;
 constexpr float SH_DC = 0.28209479177387814f;
 constexpr int PALETTE = 12546;
@@ -24,7 +25,7 @@ constexpr float _CUT_SQUARED = 8.0f;
 constexpr float KERNEL_FALLOFF = 5.7707801635558535f;
 constexpr float DISC_FALLOFF = 1.1923099511479034f;
 constexpr float _RIM = 0.01831563888873418f;
-constexpr float _HALVINGS_PER_MASS = 0.25275928618977306f;
+constexpr float _PEAK_PER_MASS = 0.17519938658278555f;
 constexpr int BRICK = 8;
 constexpr int PEAK_STEPS = 255;
 constexpr int MOST_PLANES = 7;
@@ -303,6 +304,7 @@ DEVICE Real2 cube_span(const Lens& lens, const Lattice& lattice, Real3 u, const 
 DEVICE Real cube_nearest(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half);
 DEVICE Mask cube_in_shell(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half);
 DEVICE Mask cube_survives(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, const Real& half);
+DEVICE Real2 cube_blocks(const Lattice& lattice, int axis, const Real& first_cell, int side, int blocks);
 DEVICE Real4 axis_sample(const Lattice& lattice, int axis, const Real& cell);
 DEVICE Real slope(Real4 values, const Real& near, const Real& far);
 DEVICE Real level_of(const VolumeView& view, const Real& value);
@@ -315,9 +317,12 @@ template <class Table0>
 DEVICE Real3 colour_of(const Table0& tables, const Real& level);
 DEVICE Real share_in_box(const Lattice& lattice, int axis, const Real& cell);
 DEVICE Real share_in_shell(const Lattice& lattice, const Real& distance, const Real& z);
+DEVICE Real cell_share(const Lattice& lattice, Real3 cell, const Real& distance, const Real& z);
 DEVICE Real beyond_plane(const VolumeView& view, int plane, Real3 u);
 DEVICE Real3 plane_normal(const VolumeView& view, int plane);
 DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, Real4 matter);
+template <class Table0>
+DEVICE Real4 remaining(const VolumeView& view, const Lattice& lattice, const Table0& tables, Real3 u, Real4 matter, const Real& share);
 template <class Reals0>
 DEVICE Real3 sh_colour(const Reals0& sh, int degree, Real3 direction);
 template <class Reals0>
@@ -326,6 +331,8 @@ DEVICE Real4 kernel_shape(const VolumeView& view, const Lattice& lattice, Real3 
 template <class Table0>
 DEVICE Real3 kernel_paint(const VolumeView& view, const Table0& tables, Real3 u, const Real& level, Real3 gradient, const Real& ambient);
 DEVICE Real kernel_alpha(const Real& peak, const Real& halvings);
+DEVICE Real optical_depth(const Real& peak, const Real& halvings);
+DEVICE Real absorbed(const Real& tau);
 template <class Table0>
 DEVICE Real4 settled(const VolumeView& view, const Table0& tables, Real4 blended);
 template <class Table0>
@@ -428,6 +435,16 @@ DEVICE Mask cube_survives(const VolumeView& view, const Lattice& lattice, int pl
   return beyond_plane(view, plane, u) < (extent + (0.5f * lattice.pitch));
 }
 
+DEVICE Real2 cube_blocks(const Lattice& lattice, int axis, const Real& first_cell, int side, int blocks) {
+  const auto whole1 = tuple_of(lattice.first_block[axis], lattice.block_step[axis]);
+  auto start = whole1[0];
+  auto step = whole1[1];
+  const auto whole2 = tuple_of(start + ((first_cell - 0.5f) * step), start + ((first_cell + (side - 0.5f)) * step));
+  auto low = whole2[0];
+  auto high = whole2[1];
+  return tuple_of(clamp(low, 0.0f, blocks - 1.0f), clamp(high, 0.0f, blocks - 1.0f));
+}
+
 DEVICE Real4 axis_sample(const Lattice& lattice, int axis, const Real& cell) {
   auto last = lattice.voxels[axis] - 1.0f;
   auto position = clamp(lattice.first_voxel[axis] + (cell * lattice.voxel_step[axis]), 0.0f, last);
@@ -491,6 +508,11 @@ DEVICE Real share_in_shell(const Lattice& lattice, const Real& distance, const R
   return clamp(minimum(minimum(arrived, staying), (z * (1.0f / Real(lattice.pitch))) - 1.0f), 0.0f, 1.0f);
 }
 
+DEVICE Real cell_share(const Lattice& lattice, Real3 cell, const Real& distance, const Real& z) {
+  auto across = share_in_box(lattice, 0, cell[0]) * share_in_box(lattice, 1, cell[1]);
+  return (across * share_in_box(lattice, 2, cell[2])) * share_in_shell(lattice, distance, z);
+}
+
 DEVICE Real beyond_plane(const VolumeView& view, int plane, Real3 u) {
   return dot(plane_normal(view, plane), u) + view.planes[(5 * plane) + 3];
 }
@@ -509,6 +531,30 @@ DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, int plane, Real
   auto z = whole1[2];
   auto inward = (-8.0f) * view.edge_gradient;
   return tuple_of(mix(matter[0], inward * x, on_face), mix(matter[1], inward * y, on_face), mix(matter[2], inward * z, on_face), matter[3] * clamp(0.5f + (depth * (1.0f / Real(lattice.pitch))), 0.0f, 1.0f));
+}
+
+template <class Table0>
+DEVICE Real4 remaining(const VolumeView& view, const Lattice& lattice, const Table0& tables, Real3 u, Real4 matter, const Real& share) {
+  const auto whole1 = matter;
+  auto x = whole1[0];
+  auto y = whole1[1];
+  auto z = whole1[2];
+  auto extinction = whole1[3];
+  if (view.gradient_scale > 0.0f) {
+    extinction = extinction * gradient_factor(view, tables, tuple_of(x, y, z));
+  }
+  for (int plane = 0; plane < view.plane_count; ++plane) {
+    const auto whole2 = cut(view, lattice, plane, u, tuple_of(x, y, z, extinction));
+    x = whole2[0];
+    y = whole2[1];
+    z = whole2[2];
+    extinction = whole2[3];
+  }
+  extinction = extinction * share;
+  if (view.takes_maximum) {
+    extinction = where(extinction > _LEAST_SHARE_OF_DISC, extinction, 0.0f);
+  }
+  return tuple_of(x, y, z, extinction);
 }
 
 template <class Reals0>
@@ -563,7 +609,7 @@ DEVICE Real4 kernel_shape(const VolumeView& view, const Lattice& lattice, Real3 
   auto a = whole2[0];
   auto b = whole2[1];
   auto c = whole2[2];
-  return tuple_of(a, b, c, (extinction * density) * (lattice.cell_volume * _HALVINGS_PER_MASS));
+  return tuple_of(a, b, c, (extinction * density) * (lattice.cell_volume * _PEAK_PER_MASS));
 }
 
 template <class Table0>
@@ -579,8 +625,18 @@ DEVICE Real3 kernel_paint(const VolumeView& view, const Table0& tables, Real3 u,
 }
 
 DEVICE Real kernel_alpha(const Real& peak, const Real& halvings) {
-  auto height = maximum(exp2(-minimum(halvings, 64.0f)) - _RIM, 0.0f);
-  return 1.0f - exp2(-minimum(peak * height, 64.0f));
+  return absorbed(optical_depth(peak, halvings));
+}
+
+DEVICE Real optical_depth(const Real& peak, const Real& halvings) {
+  auto t = maximum(KERNEL_FALLOFF - halvings, 0.0f);
+  auto upper = 0.00602291f + (t * ((-0.00131965f) + (t * 0.000200336f)));
+  return (peak * t) * (0.01593252f + (t * ((-0.00263013f) + (t * upper))));
+}
+
+DEVICE Real absorbed(const Real& tau) {
+  auto root = maximum(1.0f + (tau * ((-0.5f) + (tau * (0.125f - (tau * (1.0f / Real(48.0f))))))), 0.0f);
+  return 1.0f - (root * root);
 }
 
 template <class Table0>

@@ -2,6 +2,8 @@
 
 #define DEVICE __device__ __forceinline__
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS) void
+// For a kernel that would rather have registers than neighbours on its multiprocessor.
+#define LARGE_KERNEL extern "C" __global__ __launch_bounds__(THREADS, 2) void
 #define SHARED __shared__
 #define CONSTANT(Type, name) \
   extern "C" {               \

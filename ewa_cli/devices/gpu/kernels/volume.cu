@@ -9,10 +9,9 @@ CONSTANT(VolumeFrame, frame)
 #include "sampling.cuh"
 
 constexpr int BRICK_CELLS = BRICK * BRICK * BRICK;
-constexpr float LEAST_SHARE_OF_DISC = 0.25f;
 
-// A cell's gradient in camera space and its extinction, after the cuts.
-DEVICE Real4 matter_at(const Lattice& lattice, Real3 u, Real4 sample) {
+// A cell's gradient in camera space and its extinction.
+DEVICE Real4 matter_at(const Lattice& lattice, Real3 u, Real4 sample, float share) {
   const VolumeView& view = frame.view;
   const float level = level_of(view, sample[0]);
   const Real3 gradient = turned(lattice.camera_from_slope, {sample[1], sample[2], sample[3]});
@@ -20,12 +19,8 @@ DEVICE Real4 matter_at(const Lattice& lattice, Real3 u, Real4 sample) {
   if (!view.takes_maximum) {
     extinction = mean_extinction(lattice, frame.tables, level, level_spread(lattice, gradient));
   }
-  if (view.gradient_scale > 0.0f) extinction *= gradient_factor(view, frame.tables, gradient);
-  Real4 matter = {gradient[0], gradient[1], gradient[2], extinction};
-  for (int plane = 0; plane < view.plane_count; ++plane) {
-    matter = cut(view, lattice, plane, u, matter);
-  }
-  return matter;
+  const Real4 matter = {gradient[0], gradient[1], gradient[2], extinction};
+  return remaining(view, lattice, frame.tables, u, matter, share);
 }
 
 // Orders kernels at equal distances. Two that meet in a tile differ in these bits.
@@ -43,16 +38,14 @@ DEVICE void make_kernel(int wave, Group brick, int number, const float* corner_a
                                brick.first_cell[2] + k};
   const Real3 cell = {float(whole[0]), float(whole[1]), float(whole[2])};
   const Real3 u = moved(lattice.camera_from_cell, cell), centre = on_canvas(view.lens, u);
-  float share = is_in_wave(wave, centre[2]) ? share_in_shell(lattice, centre[2], u[2]) : 0.0f;
-  UNROLL
-  for (int axis = 0; axis < 3; ++axis) share *= share_in_box(lattice, axis, cell[axis]);
+  const float share = cell_share(lattice, cell, centre[2], u[2]);
 
   Splat splat = {};
   Box box = no_box();
-  if (share > 0.0f) {
-    const Real4 sample = sampled(source, cell), matter = matter_at(lattice, u, sample);
-    if (matter[3] * share > (view.takes_maximum ? LEAST_SHARE_OF_DISC : 0.0f)) {
-      const Real4 shape = kernel_shape(view, lattice, u, matter[3] * share);
+  if (share > 0.0f && is_in_wave(wave, centre[2])) {
+    const Real4 sample = sampled(source, cell), matter = matter_at(lattice, u, sample, share);
+    if (matter[3] > 0.0f) {
+      const Real4 shape = kernel_shape(view, lattice, u, matter[3]);
       const float ambient =
           trilinear(corner_ambient, i / float(BRICK), j / float(BRICK), k / float(BRICK));
       const Real3 paint = kernel_paint(view, frame.tables, u, level_of(view, sample[0]),
@@ -72,7 +65,7 @@ DEVICE void make_kernel(int wave, Group brick, int number, const float* corner_a
   if (slot >= 0) raster().splats[slot] = splat;
 }
 
-KERNEL make_splats(int wave) {
+LARGE_KERNEL make_splats(int wave) {
   SHARED float corner_ambient[8];
   const int groups = kept(counts_of(wave).groups), t = thread_index();
   for (int group = block_index(); group < groups; group += block_count()) {
