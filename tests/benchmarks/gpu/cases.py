@@ -54,11 +54,11 @@ def scene_cases(sources, crowd_size, sizes, views):
     """Yield each scene with its named sets of cameras."""
     for name, gaussians in sources.items():
         centre, radius = ball_about(gaussians.positions)
-        cameras = orbit(centre, gaussians.up, 2.5 * radius, SCENE_FOV, sizes[0], views)
+        cameras = orbit(centre, gaussians.up, 1.7 * radius, SCENE_FOV, sizes[0], views)
         yield Scene(gaussians), {name: cameras}
     gaussians = crowd(list(sources.values()), crowd_size)
     centre, radius = ball_about(gaussians.positions)
-    distances = {"outside": 1.8 * radius, "within": 0.4 * radius}
+    distances = {"outside": 1.25 * radius, "within": 0.4 * radius}
     yield (
         Scene(gaussians),
         {

@@ -8,6 +8,7 @@ import pytest
 from ewa_cli.devices.gpu import scenes
 from ewa_cli.devices.gpu.frames import Frames, Room
 from ewa_cli.devices.gpu.layout import CHUNK
+from ewa_cli.model.gaussians import Scene
 from ewa_cli.model.shot import Pixels, Shot
 from tests.devices.gpu.subjects import camera, cloud
 
@@ -137,6 +138,18 @@ def test_frames_in_flight_do_not_disturb_each_other(any_gpu, rng):
 
     for shot, (picture, _) in zip(shots, together, strict=True):
         np.testing.assert_array_equal(picture, *any_gpu.draw(scene, [shot]))
+
+
+@pytest.mark.parametrize("is_resampled", [False, True])
+def test_every_form_of_picture_and_a_band_of_one(any_gpu, cpu, rng, is_resampled):
+    gaussians = replace(cloud(rng, 200).gaussians, linear_light=is_resampled)
+    scene, view = Scene(gaussians, "ewa", true_when_small=is_resampled), camera(34, 22)
+    shots = [Shot(view, form, (0.2, 0.9, 0.5)) for form in Pixels] + [Shot(view, rows=range(5, 16))]
+
+    for picture, expected in zip(any_gpu.draw(scene, shots), cpu.draw(scene, shots), strict=True):
+        assert (picture.shape, picture.dtype) == (expected.shape, expected.dtype)
+        step = 1 if picture.dtype == np.uint8 else 0.005
+        assert np.mean(np.abs(picture.astype(float) - expected) > step) < 0.005
 
 
 def test_no_threads_of_a_block_race(race_watched, cpu, rng, monkeypatch):
