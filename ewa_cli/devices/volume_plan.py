@@ -64,7 +64,9 @@ def plan_volume(medium: Medium, shot: Shot) -> VolumePlan:
 def _tables(medium: Medium, shot: Shot) -> np.ndarray:
     """White projections turn black on a light background, where they would not be seen."""
     look = medium.look
-    is_white = look.mode == "xray" or (look.mode == "mip" and look.preset == "auto" and not look.transfer)
+    is_white = look.mode == "xray" or (
+        look.mode == "mip" and look.preset == "auto" and not look.transfer
+    )
     on_light = shot.pixels in (Pixels.RGB, Pixels.YUV) and luminance(shot.background) > 0.5
     if not (is_white and on_light and look.colormap is None):
         return medium.tables

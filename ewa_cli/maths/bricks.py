@@ -25,7 +25,10 @@ def cube_span(lens: Lens, lattice: Lattice, u: Real3, half: Real, axis: int, abo
     blur = sqrt(8.0 * lens.low_pass)
     if lens.parallel:
         flat = direction[0], direction[1], 0.0 * about
-        middle, extent = dot(flat, u) + direction[2], extent_along(lattice, flat, half, KERNEL_RADIUS)
+        middle, extent = (
+            dot(flat, u) + direction[2],
+            extent_along(lattice, flat, half, KERNEL_RADIUS),
+        )
         return middle - extent - blur, middle + extent + blur
     middle, extent = dot(direction, u), extent_along(lattice, direction, half, KERNEL_RADIUS)
     thickness = extent_along(lattice, (0.0, 0.0, 1.0), half, 0.0)

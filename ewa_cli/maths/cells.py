@@ -56,6 +56,15 @@ def level_spread(lattice: Lattice, gradient: Real3) -> Real:
     return minimum(sqrt(dot(gradient, gradient)) * (_SPREAD * lattice.pitch), _FARTHEST_LEVEL)
 
 
+def cell_extinction(
+    view: VolumeView, lattice: Lattice, tables: Table, level: Real, gradient: Real3
+) -> Real:
+    """The layer's extinction in a cell; for a maximum, 1 wherever the level shows."""
+    if view.takes_maximum:
+        return where(level > 0.0, 1.0, 0.0)
+    return mean_extinction(lattice, tables, level, level_spread(lattice, gradient))
+
+
 def mean_extinction(lattice: Lattice, tables: Table, level: Real, spread: Real) -> Real:
     """The layer's extinction, averaged over a cell's levels so that steep curves do not alias."""
     low, high = floor(level - spread), floor(level + spread) + 1.0
@@ -82,7 +91,9 @@ def colour_of(tables: Table, level: Real) -> Real3:
 
 def share_in_box(lattice: Lattice, axis: int, cell: Real) -> Real:
     """How much of a cell's width lies within the field."""
-    inside = minimum(cell + 0.5, lattice.box_high[axis]) - maximum(cell - 0.5, lattice.box_low[axis])
+    inside = minimum(cell + 0.5, lattice.box_high[axis]) - maximum(
+        cell - 0.5, lattice.box_low[axis]
+    )
     return maximum(inside, 0.0)
 
 

@@ -21,7 +21,9 @@ def sky_shares(opacity: np.ndarray) -> np.ndarray:
     clear = (1 - opacity).astype(np.float32)
     seen = np.zeros_like(clear)
     for axis, sign in itertools.product(range(3), (1, -1)):
-        _add_light(np.ascontiguousarray(clear.swapaxes(0, axis)[::sign]), seen.swapaxes(0, axis)[::sign])
+        _add_light(
+            np.ascontiguousarray(clear.swapaxes(0, axis)[::sign]), seen.swapaxes(0, axis)[::sign]
+        )
     # Kernels lie just inside a surface, so they take the light of the open cells beside them.
     weight = clear * clear + np.float32(1e-3)
     shares = _blurred(seen * weight) / _blurred(weight)

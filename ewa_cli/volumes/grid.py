@@ -126,7 +126,12 @@ def reduced(grid: Grid, factors: tuple[int, ...]) -> Grid:
 
 
 def fold(
-    array: np.ndarray, axis: int, step: int, width: int, combine: np.ufunc, dtype: type | None = None
+    array: np.ndarray,
+    axis: int,
+    step: int,
+    width: int,
+    combine: np.ufunc,
+    dtype: type | None = None,
 ) -> np.ndarray:
     """Combine `width` entries, every `step` along an axis. The last entry repeats as needed."""
     array = array.swapaxes(0, axis)
@@ -151,7 +156,9 @@ def _by_slabs(result: np.ndarray, cost: int, make: Callable[[int, int], np.ndarr
     return result
 
 
-def _as_floats(values: np.ndarray, slope: float, intercept: float) -> tuple[np.ndarray, float, float]:
+def _as_floats(
+    values: np.ndarray, slope: float, intercept: float
+) -> tuple[np.ndarray, float, float]:
     """Float32 values that rise with the real ones, centred and scaled to keep their precision."""
     some = values.ravel()[:: max(1, values.size // 4099)].astype(np.float64)
     some = some[np.isfinite(some)]
@@ -199,7 +206,9 @@ def _block_bounds(values: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np
             both.append(slab)
         return np.stack(both, 1)
 
-    depth, height, width = (-(-(n - 1) // step) for n, step in zip(values.shape, steps, strict=True))
+    depth, height, width = (
+        -(-(n - 1) // step) for n, step in zip(values.shape, steps, strict=True)
+    )
     both = np.empty((depth, 2, height, width), values.dtype)
     _by_slabs(both, values[: steps[0]].size, bounds)
     return both[:, 0], both[:, 1]
@@ -212,10 +221,16 @@ def _without_holes(
 
     def is_valid(sheet: np.ndarray) -> np.ndarray:
         valid = np.isfinite(sheet)
-        return valid & ((sheet < padding[0] - 1e-3) | (sheet > padding[1] + 1e-3)) if padding else valid
+        return (
+            valid & ((sheet < padding[0] - 1e-3) | (sheet > padding[1] + 1e-3))
+            if padding
+            else valid
+        )
 
     kept = (sheet[is_valid(sheet)] for sheet in values)
-    ranges = np.array([(sheet.min(), sheet.max()) for sheet in kept if sheet.size] or [(0, 0)], float)
+    ranges = np.array(
+        [(sheet.min(), sheet.max()) for sheet in kept if sheet.size] or [(0, 0)], float
+    )
     low, high = float(ranges.min()), float(ranges.max())
     filler = low - (0.002 * (high - low) or max(1.0, abs(low)))
     dtype = values.dtype

@@ -9,8 +9,10 @@ from ewa_cli.volumes.medium import Medium
 from ewa_cli.volumes.pitch import Shell
 
 MOST_VOXEL_STEP = 1.6  # Wider apart, kernels would miss voxels, so they sample an averaged grid.
+_SURFACE_DEPTH = 1.5  # The optical depth of one cell inside an isosurface.
+_MOST_INSET = 0.25  # In cells.
 _LIGHTS = {"none": NO_LIGHT, "head": HEADLIGHT, "studio": STUDIO_LIGHT}
-_CLEAR_ENOUGH = {"composite": 0.02, "iso": 0.02, "xray": 0.001, "mip": 1.0}
+_CLEAR_ENOUGH = {"composite": 0.03, "iso": 0.03, "xray": 0.001, "mip": 1.0}
 
 
 def make_view(
@@ -62,13 +64,18 @@ def make_lattice(
     from_slope = np.linalg.inv(axes * factors).T * medium.classes.level_scale
     extinctions = medium.layers[layer].extinctions
     # A surface is as hard as the lattice can hold: opaque within a few kernels.
-    hardness = SURFACE / shell.pitch * medium.look.opacity if medium.look.mode == "iso" else 1
+    hardness = (
+        _SURFACE_DEPTH / shell.pitch * medium.look.opacity if medium.look.mode == "iso" else 1
+    )
+    typical = 0 if medium.look.mode in ("mip", "xray") else np.median(extinctions[extinctions > 0])
+    # Kernels blur dense matter outward, which the straight edges of the box would show.
+    inset = _MOST_INSET * min(1.0, 2 * typical * hardness * shell.pitch)
     lattice = Lattice(
         camera_from_cell=tuple(np.c_[axes * step, camera_from_voxel @ [*first, 1]].flat),
         camera_from_slope=tuple(np.c_[from_slope, np.zeros(3)].flat),
         cells=tuple(cells),
-        box_low=tuple(-first / step),
-        box_high=tuple((extent - first) / step),
+        box_low=tuple(inset - first / step),
+        box_high=tuple((extent - first) / step - inset),
         voxels=grid.size,
         first_voxel=tuple((first + 0.5) / factors - 0.5),
         voxel_step=tuple(step / factors),
@@ -83,6 +90,3 @@ def make_lattice(
         shell_end=shell.end,
     )
     return lattice, grid
-
-
-SURFACE = 1.5

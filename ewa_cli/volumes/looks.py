@@ -22,12 +22,16 @@ def settle(look: Look, field: Field, found: Survey) -> Look:
         bony = found.is_hounsfield and found.has_bone and look.preset in ("auto", "bone")
         look = replace(look, iso=_BONE_SURFACE if bony else found.threshold)
     if look.transfer is not None:
-        return replace(look, value_range=look.value_range or _file_range(look.transfer, field, found))
+        return replace(
+            look, value_range=look.value_range or _file_range(look.transfer, field, found)
+        )
     if look.preset == "auto" and look.mode in _CT_RANGES:
         whole = _CT_RANGES[look.mode] if found.is_hounsfield else (found.background, found.top)
         return replace(look, value_range=look.value_range or whole)
     preset = _preset_for(found) if look.preset == "auto" else look.preset
-    return replace(look, preset=preset, value_range=look.value_range or _preset_range(preset, found))
+    return replace(
+        look, preset=preset, value_range=look.value_range or _preset_range(preset, found)
+    )
 
 
 def curves_of(look: Look, field: Field) -> TransferFunction:
@@ -67,7 +71,9 @@ def _stretched(
     rows: np.ndarray | None, old: tuple[float, float], new: tuple[float, float]
 ) -> np.ndarray:
     stretched = np.array(rows, float)
-    stretched[:, 0] = new[0] + (stretched[:, 0] - old[0]) * (new[1] - new[0]) / (old[1] - old[0] or 1)
+    stretched[:, 0] = new[0] + (stretched[:, 0] - old[0]) * (new[1] - new[0]) / (
+        old[1] - old[0] or 1
+    )
     return stretched
 
 
@@ -84,7 +90,9 @@ def _preset_range(preset: Preset, found: Survey) -> tuple[float, float] | None:
     return found.background + start * (found.threshold - found.background), found.top
 
 
-def _file_range(curves: TransferFunction, field: Field, found: Survey) -> tuple[float, float] | None:
+def _file_range(
+    curves: TransferFunction, field: Field, found: Survey
+) -> tuple[float, float] | None:
     """A bare colour map, or curves over 0 to 1 for data far past that, is laid over the data."""
     low, high = curve_range(curves)
     is_fraction = low >= -1 and high <= 1 and field.most - field.least > 10

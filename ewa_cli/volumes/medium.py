@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from ewa_cli.maths.lattices import TABLE_SIZE
 from ewa_cli.model.errors import Notice
 from ewa_cli.model.volume import Look, Volume
 from ewa_cli.volumes.ambient import Ambient, sky_shares
@@ -72,9 +71,16 @@ class Medium:
         side = max(side, (size * spacing).max() / 256, spacing.min())
         counts = np.maximum(np.rint(size * spacing / side), 2).astype(int)
         # Two samples each way, classified apart, so that thin shells are not lost.
-        picks = [((np.arange(2 * c) + 0.5) * n / (2 * c)).astype(int) for c, n in zip(counts, size, strict=True)]
-        values = np.stack([self.field.grid.rows[k].take(picks[1], 0).take(picks[0], 1) for k in picks[2]])
-        per_unit = self.classes.extinctions * (_SURFACE_EXTINCTION if self.look.mode == "iso" else 1)
+        picks = [
+            ((np.arange(2 * c) + 0.5) * n / (2 * c)).astype(int)
+            for c, n in zip(counts, size, strict=True)
+        ]
+        values = np.stack(
+            [self.field.grid.rows[k].take(picks[1], 0).take(picks[0], 1) for k in picks[2]]
+        )
+        per_unit = self.classes.extinctions * (
+            _SURFACE_EXTINCTION if self.look.mode == "iso" else 1
+        )
         opacities = -np.expm1(-per_unit * side / self.field.unit).astype(np.float32) / 8
         opacity = opacities.take(self.classes.entries(values))
         for axis in range(3):

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ewa_cli.maths.cells import SHELL_FADE
 from ewa_cli.model.camera import Camera
 from ewa_cli.volumes.medium import Medium
 
 DETAIL = {"low": 0.6, "normal": 1.0, "high": 1.6}  # Kernels per length.
-PITCH_PIXELS = 1.5
+PITCH_PIXELS = 1.9
 CANVAS_PITCH = 1.25
 FAINT_FACTOR = 2
-FINEST = {"composite": 0.3, "iso": 0.1, "mip": 0.45, "xray": 0.6}
-STEEP = 0.5
+KNEES = {"composite": 0.28, "iso": 0.15, "mip": 0.5, "xray": 1.2}
 _FULL_SIDE = 1024
 _SMALL_PICTURE_PITCH = 0.5
 _SHELL_DEPTH = 1.8
@@ -53,7 +51,9 @@ def choose_pitch(medium: Medium, camera: Camera) -> tuple[list[Shell], float]:
         # Wide kernels fatten dense matter, so a small picture is drawn finer and averaged.
         wanted = min(wanted, max(_SMALL_PICTURE_PITCH, wanted * smallness))
         wanted = max(wanted, CANVAS_PITCH * pixel_at(reach) / _MOST_SUPERSAMPLING)
-        return max(wanted, _finest_pitch(medium)) / detail
+        # Once a voxel spans many pixels, finer kernels show less and less that is new.
+        knee = KNEES[medium.look.mode]
+        return max(wanted, math.sqrt(wanted * knee), knee / 3) / detail
 
     front = max(distance - 0.5 * radius, 0.0)
     pitch = min(pitch_at(front), radius)
@@ -69,14 +69,6 @@ def choose_pitch(medium: Medium, camera: Camera) -> tuple[list[Shell], float]:
         shells.append(Shell(pitch, start, end))
         pitch, start, end = 2 * pitch, end, 2 * end
     return [*shells, Shell(pitch, start)], scale
-
-
-def _finest_pitch(medium: Medium) -> float:
-    """The detail that the classified field holds: more where its edges are hard."""
-    finest = FINEST[medium.look.mode]
-    if medium.look.mode == "composite":
-        return float(np.clip(STEEP / max(medium.classes.extinctions.max(), 1e-9), finest / 3, finest))
-    return finest
 
 
 def _canvas_scale(wanted: float) -> float:

@@ -59,7 +59,9 @@ def survey(field: Field, modality: str | None) -> Survey:
     smooth = np.convolve(counts[:-1], np.ones(15), "same")
     valley = smooth[cut // 2 : cut + 1].min()
     is_solid = bool(smooth[cut:].max(initial=0) > 1.25 * valley) or modality in ("CT", "MR")
-    return Survey(background, float(edges[cut]), float(top), is_solid, bool(is_hounsfield), has_bone)
+    return Survey(
+        background, float(edges[cut]), float(top), is_solid, bool(is_hounsfield), has_bone
+    )
 
 
 def _without_padding(sample: np.ndarray) -> np.ndarray:

@@ -78,7 +78,9 @@ def _announce_compiling() -> None:
 
 @cache
 def _digest() -> str:
-    digest = hashlib.sha256(repr((llvmlite.__version__, binding.get_process_triple(), processor())).encode())
+    digest = hashlib.sha256(
+        repr((llvmlite.__version__, binding.get_process_triple(), processor())).encode()
+    )
     for pattern in _SOURCES:
         for source in sorted(_PACKAGE.glob(pattern)):
             digest.update(source.read_bytes())
@@ -90,7 +92,9 @@ def _target_machine() -> binding.TargetMachine:
     binding.initialize_native_asmprinter()
     name, features = processor()
     target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(name, features, opt=3, reloc="pic", codemodel="small", jit=True)
+    return target.create_target_machine(
+        name, features, opt=3, reloc="pic", codemodel="small", jit=True
+    )
 
 
 @cache

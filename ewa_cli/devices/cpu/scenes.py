@@ -73,7 +73,9 @@ class SceneRenderer:
         )
         workers.run("blend", blend, tiles)
 
-    def _project(self, view: SceneView, output: Output) -> tuple[ProjectJob, np.ndarray, np.ndarray]:
+    def _project(
+        self, view: SceneView, output: Output
+    ) -> tuple[ProjectJob, np.ndarray, np.ndarray]:
         """Return the finished job, and the pairs of each part, in all and by tile."""
         workers, parts = self._workers, len(self._parts)
         rows = len(self._scene.gaussians) + 2 * LANES

@@ -19,11 +19,10 @@ from ewa_cli.devices.cpu.pictures import paint, scratch
 from ewa_cli.devices.cpu.threads import Workers
 from ewa_cli.devices.volume_plan import VolumePlan, plan_volume
 from ewa_cli.maths.kernels import KERNEL_RADIUS
-from ewa_cli.maths.lattices import BRICK, STUDIO_LIGHT, TABLE_SIZE, Lattice
+from ewa_cli.maths.lattices import BRICK, PEAK_STEPS, STUDIO_LIGHT, TABLE_SIZE, Lattice
 from ewa_cli.maths.projection import Lens
 from ewa_cli.model.shot import Shot
 from ewa_cli.volumes.grid import VOXEL_TYPES, Grid
-from ewa_cli.maths.lattices import PEAK_STEPS
 from ewa_cli.volumes.medium import Medium
 
 _FIRST_CAPACITY = 1 << 16

@@ -12,7 +12,6 @@ from ewa_cli.devices.cpu.kernels.lanes import (
     as_floats,
     bit_count,
     compressed,
-    lane_numbers,
     lowest_bit,
     mask_bits,
     permuted,
@@ -73,7 +72,9 @@ def run(job: BlendJob, worker: int, task: int) -> None:
 
 
 @inlined
-def _blend_tile(job: BlendJob, keys: Longs, count: int, left: int, top: int, scratch: Floats) -> None:
+def _blend_tile(
+    job: BlendJob, keys: Longs, count: int, left: int, top: int, scratch: Floats
+) -> None:
     words = view_as(scratch, "int32")
     for block in range(_BLOCKS):
         for channel in range(4):
@@ -134,7 +135,10 @@ def _list_blocks(scratch: Floats, slot: int, open_rows: Real, work: int) -> int:
     splat = scratch + (_SPLATS + slot)
     box = view_as(splat, "int32")
     items = view_as(scratch + _WORK, "int32")
-    shape, limit = (splat[_A], splat[_B], splat[_C]), as_floats(splat[_LOG_OPACITY]) - LOG2_LEAST_ALPHA
+    shape, limit = (
+        (splat[_A], splat[_B], splat[_C]),
+        as_floats(splat[_LOG_OPACITY]) - LOG2_LEAST_ALPHA,
+    )
     across, down = square_lanes()
     left, top = box[_LEFT], box[_TOP]
     while True:

@@ -41,18 +41,10 @@ from ewa_cli.devices.cpu.kernels.sampling import (
     sample_sheets,
 )
 from ewa_cli.devices.cpu.layout import KERNEL_WORDS, LANES, SLAB, TILE, Source, VolumeJob
-from ewa_cli.maths.cells import (
-    cut,
-    gradient_factor,
-    level_of,
-    level_spread,
-    mean_extinction,
-    share_in_box,
-    share_in_shell,
-)
+from ewa_cli.maths.cells import cell_extinction, cell_share, level_of, level_spread, remaining
 from ewa_cli.maths.kernels import DISC_FALLOFF, KERNEL_FALLOFF, kernel_paint, kernel_shape
 from ewa_cli.maths.lattices import BRICK, STUDIO_LIGHT, TABLE_SIZE, Lattice
-from ewa_cli.maths.primitives import Mask, Real, Real3, fetch, maximum, where
+from ewa_cli.maths.primitives import Real, Real3, fetch, where
 from ewa_cli.maths.projection import on_canvas, reach
 from ewa_cli.maths.records import Floats, Ints
 from ewa_cli.maths.shading import ambient_at, trilinear
@@ -60,7 +52,9 @@ from ewa_cli.maths.vectors import clamp, moved, turned
 
 # Cells that may show are stored field by field. Each step is a short loop of its own, so that the
 # processor can overlap its rounds.
-_PLACE, _LEVEL, _X, _Y, _Z, _EXTINCTION, _DONE = range(0, 7 * (BRICK_CELLS + LANES), BRICK_CELLS + LANES)
+_PLACE, _LEVEL, _X, _Y, _Z, _EXTINCTION, _DONE = range(
+    0, 7 * (BRICK_CELLS + LANES), BRICK_CELLS + LANES
+)
 _CELLS = BRICK_WORK + SAMPLING_WORDS
 _CORNERS = _CELLS + _DONE
 _VECTORS = _CORNERS + LANES  # Vector number << 16 | its lanes that reach an open pixel.
@@ -89,9 +83,17 @@ def make_kernels(job: VolumeJob, tile: Tile, brick: Ints) -> None:
 
 
 @inlined
+def _in_lattice(brick: Ints, cell: Real3) -> Real3:
+    return (
+        as_floats(cell[0] + brick[0]),
+        as_floats(cell[1] + brick[1]),
+        as_floats(cell[2] + brick[2]),
+    )
+
+
+@inlined
 def _in_camera(lattice: Lattice, brick: Ints, cell: Real3) -> Real3:
-    place = as_floats(cell[0] + brick[0]), as_floats(cell[1] + brick[1]), as_floats(cell[2] + brick[2])
-    return moved(lattice.camera_from_cell, place)
+    return moved(lattice.camera_from_cell, _in_lattice(brick, cell))
 
 
 @inlined
@@ -114,9 +116,15 @@ def _find_seen_cells(job: VolumeJob, source: Source, state: Ints, brick: Ints) -
         lanes = mask_bits(seen & (x0 <= x1) & (y0 <= y1))
         state[_VECTORS + count] = vector << 16 | lanes
         if job.camera.takes_maximum:
-            block = truncated(clamp(y, 0.0, TILE - 1)) >> 2 << 4 | truncated(clamp(x, 0.0, TILE - 1)) >> 2
+            block = (
+                truncated(clamp(y, 0.0, TILE - 1)) >> 2 << 4
+                | truncated(clamp(x, 0.0, TILE - 1)) >> 2
+            )
             floors = fetch(view_as(state + FLOORS, "float32"), as_floats(block)) * TABLE_SIZE
-            store(view_as(state + (_CELLS + _EXTINCTION), "float32") + count * LANES, where(radius > 8.0, 0.0, floors))
+            store(
+                view_as(state + (_CELLS + _EXTINCTION), "float32") + count * LANES,
+                where(radius > 8.0, 0.0, floors),
+            )
         count += lanes != 0
     return count
 
@@ -148,32 +156,25 @@ def _keep_filled_cells(job: VolumeJob, source: Source, scratch: Floats, vectors:
 def _classify(job: VolumeJob, lattice: Lattice, brick: Ints, cells: Floats) -> None:
     view = job.camera
     gradient = load(cells + _X), load(cells + _Y), load(cells + _Z)
-    extinction = as_floats(1.0)
-    if not view.takes_maximum:
-        spread = level_spread(lattice, gradient)
-        extinction = mean_extinction(lattice, job.tables, load(cells + _LEVEL), spread)
-    if view.gradient_scale > 0:
-        extinction *= gradient_factor(view, job.tables, gradient)
-    cell = _cell_at(load(view_as(cells, "int32")))
-    u = _in_camera(lattice, brick, cell)
-    matter = gradient[0], gradient[1], gradient[2], extinction
-    for plane in range(view.plane_count):
-        matter = cut(view, lattice, plane, u, matter)
-    share = share_in_shell(lattice, on_canvas(view.lens, u)[2], u[2])
-    for axis in range(3):
-        share *= share_in_box(lattice, axis, as_floats(cell[axis] + brick[axis]))
-    for field, values in enumerate((matter[0], matter[1], matter[2], matter[3] * share)):
+    cell = _in_lattice(brick, _cell_at(load(view_as(cells, "int32"))))
+    u = moved(lattice.camera_from_cell, cell)
+    extinction = cell_extinction(view, lattice, job.tables, load(cells + _LEVEL), gradient)
+    share = cell_share(lattice, cell, on_canvas(view.lens, u)[2], u[2])
+    matter = remaining(view, lattice, job.tables, u, gradient + (extinction,), share)
+    for field, values in enumerate(matter):
         store(cells + (_X + field * _LEVEL), values)
 
 
 @inlined
-def _queue_kernels(job: VolumeJob, lattice: Lattice, tile: Tile, brick: Ints, cells: Floats) -> None:
+def _queue_kernels(
+    job: VolumeJob, lattice: Lattice, tile: Tile, brick: Ints, cells: Floats
+) -> None:
     state, queues = tile
     view, scratch = job.camera, view_as(state, "float32")
     cell = _cell_at(load(view_as(cells, "int32")))
     u = _in_camera(lattice, brick, cell)
     extinction = load(cells + _EXTINCTION)
-    seen = extinction > (0.25 if view.takes_maximum else 0.0)
+    seen = extinction > 0.0
     gradient = load(cells + _X), load(cells + _Y), load(cells + _Z)
     a, b, c, peak = kernel_shape(view, lattice, u, extinction)
     ambient = _ambient(scratch + _CORNERS, cell) if view.light == STUDIO_LIGHT else as_floats(1.0)
@@ -186,7 +187,9 @@ def _queue_kernels(job: VolumeJob, lattice: Lattice, tile: Tile, brick: Ints, ce
     x0, x1 = pixel_span(x, half_width, TILE)
     y0, y1 = pixel_span(y, half_height, TILE)
     seen = seen & (x0 <= x1) & (y0 <= y1)
-    bucket = as_floats(0.0) if view.takes_maximum else (distance - job.nearest) * job.buckets_per_unit
+    bucket = (
+        as_floats(0.0) if view.takes_maximum else (distance - job.nearest) * job.buckets_per_unit
+    )
     bucket = truncated(clamp(bucket, state[SLAB_NOW] * SLAB, job.slab_count * SLAB - 1))
     state[LAST_SLAB] = max(state[LAST_SLAB], largest(where(seen, bucket, 0)) // SLAB)
     first_pixel = from_bits(y0 * PIXEL_ROW + 4 * x0)

@@ -22,9 +22,7 @@ def pixel_span(centre: Real, half: Real, size: int) -> Real2:
 
 
 @inlined
-def touches(
-    shape: Real3, centre: Real2, limit: Real, column: Real, row: Real, side: int
-) -> Mask:
+def touches(shape: Real3, centre: Real2, limit: Real, column: Real, row: Real, side: int) -> Mask:
     """Whether the falloff may come within `limit` in these square cells of `side` pixels."""
     middle = 0.5 * side
     dx = as_floats(column) * side + (middle - centre[0])

@@ -24,12 +24,11 @@ from ewa_cli.devices.cpu.kernels.queues import (
     push_cube,
 )
 from ewa_cli.devices.cpu.layout import LANES, SLAB, TILE, Source, VolumeJob
-from ewa_cli.maths.bricks import cube_in_shell, cube_nearest, cube_span, cube_survives
-from ewa_cli.maths.lattices import BRICK, Lattice
+from ewa_cli.maths.bricks import cube_blocks, cube_in_shell, cube_nearest, cube_span, cube_survives
+from ewa_cli.maths.lattices import BRICK, PEAK_STEPS, Lattice
 from ewa_cli.maths.primitives import Mask, Real, Real2, Real3, maximum, where
 from ewa_cli.maths.records import Ints
 from ewa_cli.maths.vectors import clamp, moved
-from ewa_cli.maths.lattices import PEAK_STEPS
 
 # Vectors in the spill area.
 _SLAB, _BOX, _BLOCKS = 0, LANES, 2 * LANES
@@ -49,7 +48,11 @@ def split(job: VolumeJob, tile: Tile, cube: Ints) -> None:
     source, level = job.sources + cube[SOURCE], cube[LEVEL] - 1
     lattice, lens, side = source.lattice, job.camera.lens, BRICK << level
     lane = lane_numbers()
-    x, y, z = cube[0] + (lane & 1) * side, cube[1] + (lane >> 1 & 1) * side, cube[2] + (lane >> 2) * side
+    x, y, z = (
+        cube[0] + (lane & 1) * side,
+        cube[1] + (lane >> 1 & 1) * side,
+        cube[2] + (lane >> 2) * side,
+    )
     seen = (lane < 8) & (x < lattice.cells[0]) & (y < lattice.cells[1]) & (z < lattice.cells[2])
     half = as_floats(side - 1) * 0.5
     u = moved(lattice.camera_from_cell, (x + half, y + half, z + half))
@@ -66,9 +69,9 @@ def split(job: VolumeJob, tile: Tile, cube: Ints) -> None:
     store(spill + _SLAB, truncated(clamp(slab, state[SLAB_NOW], job.slab_count - 1)))
     store(spill + _BOX, box)
     for axis, first in enumerate((x, y, z)):
-        low, high = _block_span(source, axis, first, side)
-        store(spill + (_BLOCKS + 2 * axis * LANES), low)
-        store(spill + (_BLOCKS + (2 * axis + 1) * LANES), high)
+        low, high = cube_blocks(lattice, axis, as_floats(first), side, source.levels[1 + axis])
+        store(spill + (_BLOCKS + 2 * axis * LANES), truncated(low))
+        store(spill + (_BLOCKS + (2 * axis + 1) * LANES), truncated(high))
     while children:
         child = lowest_bit(children)
         children &= children - 1
@@ -103,14 +106,6 @@ def _pixels_painted(
 
 
 @inlined
-def _block_span(source: Source, axis: int, first: Real, side: int) -> Real2:
-    start, step = source.lattice.first_block[axis], source.lattice.block_step[axis]
-    last = source.levels[1 + axis] - 1
-    low, high = start + (first - 0.5) * step, start + (first + (side - 0.5)) * step
-    return truncated(clamp(low, 0.0, last)), truncated(clamp(high, 0.0, last))
-
-
-@inlined
 def _peak(source: Source, span: Ints) -> int:
     """The highest entry of the pyramid in a box, at the level where it is at most 4 blocks wide."""
     x0, x1, y0, y1 = span[0], span[LANES], span[2 * LANES], span[3 * LANES]
@@ -119,7 +114,11 @@ def _peak(source: Source, span: Ints) -> int:
     while max(x1 - x0, y1 - y0, z1 - z0) > 3:
         x0, x1, y0, y1, z0, z1 = x0 >> 1, x1 >> 1, y0 >> 1, y1 >> 1, z0 >> 1, z1 >> 1
         level += 1
-    start, width, height = source.levels[4 * level], source.levels[4 * level + 1], source.levels[4 * level + 2]
+    start, width, height = (
+        source.levels[4 * level],
+        source.levels[4 * level + 1],
+        source.levels[4 * level + 2],
+    )
     peaks = as_ints(0)
     for z in range(z0, z1 + 1):
         for y in range(4):

@@ -68,7 +68,9 @@ def _copy_planes(output: Output, left: int, top: int, planes: Floats) -> None:
     width, height = output.tiles_across * TILE, output.tiles_down * TILE
     for channel in range(4):
         for row in range(TILE):
-            target = view_as(output.picture, "float32") + ((channel * height + top + row) * width + left)
+            target = view_as(output.picture, "float32") + (
+                (channel * height + top + row) * width + left
+            )
             for x in range(0, TILE, LANES):
                 store(target + x, load(planes + (channel * TILE_AREA + row * TILE + x)))
 

@@ -126,7 +126,9 @@ def _polynomial(builder: Any, x: Code, coefficients: Sequence[float]) -> Code:
     """Horner's rule, highest power first."""
     total = FLOATS.code(coefficients[0])
     for coefficient in coefficients[1:]:
-        total = builder.fadd(builder.fmul(total, x, flags=_FAST), FLOATS.code(coefficient), flags=_FAST)
+        total = builder.fadd(
+            builder.fmul(total, x, flags=_FAST), FLOATS.code(coefficient), flags=_FAST
+        )
     return total
 
 
@@ -191,7 +193,9 @@ def operation(result: Lanes | types.Type | None, *operands: Lanes | None) -> Cal
     def decorate(emit: Callable[..., Code]) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Sequence[Code]) -> Code:
             triples = zip(values, signature.args, operands, strict=True)
-            return emit(builder, *(widened(context, builder, v, k, w) if w else v for v, k, w in triples))
+            return emit(
+                builder, *(widened(context, builder, v, k, w) if w else v for v, k, w in triples)
+            )
 
         def name() -> None: ...
 
@@ -271,9 +275,13 @@ def permuted(builder: Any, x: Code, order: Code) -> Code:
     # LLVM finds these instructions by itself only while nothing is hoisted out of a loop.
     if "+avx512f" in _FEATURES:
         name = "llvm.x86.avx512.permvar.si.512"
-        return builder.bitcast(call(builder, name, INTS.code, builder.bitcast(x, INTS.code), order), x.type)
+        return builder.bitcast(
+            call(builder, name, INTS.code, builder.bitcast(x, INTS.code), order), x.type
+        )
     if "+avx2" in _FEATURES:
-        return builder.bitcast(_permuted_by_halves(builder, builder.bitcast(x, INTS.code), order), x.type)
+        return builder.bitcast(
+            _permuted_by_halves(builder, builder.bitcast(x, INTS.code), order), x.type
+        )
     result = x.type(ir.Undefined)
     for lane in map(I32, range(LANES)):
         picked = builder.extract_element(x, builder.extract_element(order, lane))

@@ -6,7 +6,13 @@ the channels interleaved, each of its rows is one vector.
 
 from ewa_cli.devices.cpu.kernels.compiler import inlined
 from ewa_cli.devices.cpu.kernels.coverage import square_lanes
-from ewa_cli.devices.cpu.kernels.lanes import as_floats, lane_numbers, lowest_bit, mask_bits, shuffled
+from ewa_cli.devices.cpu.kernels.lanes import (
+    as_floats,
+    lane_numbers,
+    lowest_bit,
+    mask_bits,
+    shuffled,
+)
 from ewa_cli.devices.cpu.kernels.memory import load, load_columns, store, view_as
 from ewa_cli.devices.cpu.kernels.queues import (
     BRICK_WORK,
@@ -36,10 +42,10 @@ from ewa_cli.devices.cpu.kernels.queues import (
 )
 from ewa_cli.devices.cpu.layout import KERNEL_WORDS, LANES, SLAB, TILE, TILE_AREA, VolumeJob
 from ewa_cli.maths.kernels import DISC_FALLOFF, absorbed, optical_depth, settled
-from ewa_cli.maths.primitives import Real, Real4, maximum, minimum, where
+from ewa_cli.maths.lattices import PEAK_STEPS
+from ewa_cli.maths.primitives import Real, Real4, minimum, where
 from ewa_cli.maths.projection import falloff
 from ewa_cli.maths.records import Floats, Ints
-from ewa_cli.maths.lattices import PEAK_STEPS
 
 _BATCH = 48
 _BATCHED = BRICK_WORK  # No brick is being made meanwhile.
@@ -137,7 +143,10 @@ def _by_rows(patch: Real) -> Real4:
 def _blend_patch(at: Floats, alphas: Real, paint: Real) -> None:
     for row, alpha in enumerate(_by_rows(alphas)):
         old = load(at + row * PIXEL_ROW)
-        store(at + row * PIXEL_ROW, old + (1.0 - shuffled(old, old, "33337777bbbbffff")) * (alpha * paint))
+        store(
+            at + row * PIXEL_ROW,
+            old + (1.0 - shuffled(old, old, "33337777bbbbffff")) * (alpha * paint),
+        )
 
 
 @inlined
@@ -170,7 +179,9 @@ def find_open_blocks(job: VolumeJob, state: Ints) -> None:
             store(scratch + (PLANES + quarter * LANES), least)
         a, b, c, d = load_columns(scratch + PLANES, 4)
         least = minimum(minimum(a, b), minimum(c, d))
-        limit = state[SLAB_NOW] / PEAK_STEPS if job.camera.takes_maximum else job.camera.clear_enough
+        limit = (
+            state[SLAB_NOW] / PEAK_STEPS if job.camera.takes_maximum else job.camera.clear_enough
+        )
         state[OPEN_ROWS + row] = mask_bits(least < 1.0 - limit)
         store(rows + row * LANES, _widened(_widened(least)))
     if job.camera.takes_maximum:
@@ -184,13 +195,20 @@ def find_open_blocks(job: VolumeJob, state: Ints) -> None:
 
 @inlined
 def _widened(floors: Real) -> Real:
-    left, right = shuffled(floors, floors, "00123456789abcde"), shuffled(floors, floors, "123456789abcdeff")
+    left, right = (
+        shuffled(floors, floors, "00123456789abcde"),
+        shuffled(floors, floors, "123456789abcdeff"),
+    )
     return minimum(floors, minimum(left, right))
 
 
 @inlined
 def to_planes(job: VolumeJob, scratch: Floats) -> None:
     for run in range(TILE_AREA // LANES):
-        red, green, blue, alpha = load_columns(scratch + (PIXELS + (run >> 2) * PIXEL_ROW + (run & 3) * 4 * LANES), 4)
-        for channel, values in enumerate(settled(job.camera, job.tables, (red, green, blue, 1.0 - alpha))):
+        red, green, blue, alpha = load_columns(
+            scratch + (PIXELS + (run >> 2) * PIXEL_ROW + (run & 3) * 4 * LANES), 4
+        )
+        for channel, values in enumerate(
+            settled(job.camera, job.tables, (red, green, blue, 1.0 - alpha))
+        ):
             store(scratch + (PLANES + channel * TILE_AREA + run * LANES), values)

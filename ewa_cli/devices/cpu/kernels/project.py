@@ -43,7 +43,9 @@ def run(job: ProjectJob, worker: int, part: int) -> None:
 
 
 @inlined
-def _project(job: ProjectJob, row: int, first: int, scratch: Floats, pairs: Ints, count: int) -> int:
+def _project(
+    job: ProjectJob, row: int, first: int, scratch: Floats, pairs: Ints, count: int
+) -> int:
     """Handle 16 Gaussians, and return the new count of pairs."""
     view = job.camera
     position = load_columns(job.positions + 3 * row, 3)
@@ -122,7 +124,9 @@ def _append_large(
 
 
 @inlined
-def _append(job: ProjectJob, pairs: Ints, count: int, tile: Real, gaussian: Real, kept: Mask) -> int:
+def _append(
+    job: ProjectJob, pairs: Ints, count: int, tile: Real, gaussian: Real, kept: Mask
+) -> int:
     """Past the capacity, pairs are only counted."""
     place = min(count, job.capacity - LANES)
     store(pairs + place, compressed(tile, kept))

@@ -29,7 +29,9 @@ def sample_sheets(source: Source, first_cell: Ints, work: Floats) -> None:
     lattice, steps = source.lattice, view_as(work, "int32")
     cell = lane_numbers() & (BRICK - 1)
     for axis in range(3):
-        before, fraction, near, far = axis_sample(lattice, 2 - axis, as_floats(first_cell[2 - axis] + cell))
+        before, fraction, near, far = axis_sample(
+            lattice, 2 - axis, as_floats(first_cell[2 - axis] + cell)
+        )
         if axis < 2:
             store(steps + (_AXES + 4 * axis * LANES), truncated(before))
             for field, weights in enumerate((fraction, near, far)):
@@ -53,7 +55,9 @@ def sample_sheets(source: Source, first_cell: Ints, work: Floats) -> None:
                 permuted(voxels, taps[2]),
                 permuted(voxels, taps[3]),
             )
-            both = where(lane_numbers() < BRICK, mix(four[1], four[2], fraction), slope(four, near, far))
+            both = where(
+                lane_numbers() < BRICK, mix(four[1], four[2], fraction), slope(four, near, far)
+            )
             store(work + (_ROWS + row * LANES), both)
         for pair in range(ROW_PAIRS):
             even, even_slope = _interpolated(work + _ROWS, LANES, work + 4 * LANES, 2 * pair)

@@ -31,7 +31,9 @@ def sort_keys(keys: Longs, spare: Longs, count: int, tally: Ints) -> Longs:
 
 
 @inlined
-def _sort_by_digit(keys: Longs, into: Longs, count: int, base: int, shift: int, tally: Ints) -> None:
+def _sort_by_digit(
+    keys: Longs, into: Longs, count: int, base: int, shift: int, tally: Ints
+) -> None:
     for digit in range(_DIGITS):
         tally[digit] = 0
     for i in range(count):

@@ -310,6 +310,8 @@ DEVICE Real slope(Real4 values, const Real& near, const Real& far);
 DEVICE Real level_of(const VolumeView& view, const Real& value);
 DEVICE Real level_spread(const Lattice& lattice, Real3 gradient);
 template <class Table0>
+DEVICE Real cell_extinction(const VolumeView& view, const Lattice& lattice, const Table0& tables, const Real& level, Real3 gradient);
+template <class Table0>
 DEVICE Real mean_extinction(const Lattice& lattice, const Table0& tables, const Real& level, const Real& spread);
 template <class Table0>
 DEVICE Real gradient_factor(const VolumeView& view, const Table0& tables, Real3 gradient);
@@ -464,6 +466,14 @@ DEVICE Real level_of(const VolumeView& view, const Real& value) {
 
 DEVICE Real level_spread(const Lattice& lattice, Real3 gradient) {
   return minimum(sqrt(dot(gradient, gradient)) * (_SPREAD * lattice.pitch), _FARTHEST_LEVEL);
+}
+
+template <class Table0>
+DEVICE Real cell_extinction(const VolumeView& view, const Lattice& lattice, const Table0& tables, const Real& level, Real3 gradient) {
+  if (view.takes_maximum) {
+    return where(level > 0.0f, 1.0f, 0.0f);
+  }
+  return mean_extinction(lattice, tables, level, level_spread(lattice, gradient));
 }
 
 template <class Table0>

@@ -15,10 +15,7 @@ DEVICE Real4 matter_at(const Lattice& lattice, Real3 u, Real4 sample, float shar
   const VolumeView& view = frame.view;
   const float level = level_of(view, sample[0]);
   const Real3 gradient = turned(lattice.camera_from_slope, {sample[1], sample[2], sample[3]});
-  float extinction = level > 0.0f;
-  if (!view.takes_maximum) {
-    extinction = mean_extinction(lattice, frame.tables, level, level_spread(lattice, gradient));
-  }
+  const float extinction = cell_extinction(view, lattice, frame.tables, level, gradient);
   const Real4 matter = {gradient[0], gradient[1], gradient[2], extinction};
   return remaining(view, lattice, frame.tables, u, matter, share);
 }
