@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ewa_cli.devices.cpu.machine_code import kernel, processor
+from ewa_cli.devices.cpu.machine_code import load_kernels
+from ewa_cli.devices.cpu.processor import processor
 from ewa_cli.devices.cpu.scenes import SceneRenderer
 from ewa_cli.devices.cpu.threads import Workers, usable_cores
 from ewa_cli.devices.cpu.volumes import VolumeRenderer
@@ -28,8 +29,7 @@ class Cpu:
         return f"{processor()[0]}, {self._workers.count} threads"
 
     def warm_up(self, kind: type[Subject]) -> None:
-        for module in (*_RENDERERS[kind].KERNELS, "resample"):
-            kernel(module)
+        load_kernels(*_RENDERERS[kind].KERNELS, "resample")
 
     def draw(self, subject: Subject, shots: Iterable[Shot]) -> Iterator[np.ndarray]:
         return map(_RENDERERS[type(subject)](subject, self._workers).draw, shots)

@@ -1,16 +1,19 @@
 """Loading the kernels' machine code, and compiling it where the cache has none.
 
-Numba's own cache would cost half a second a run, the time to import Numba, and would miss edits
-to the maths. So Numba only compiles. The objects are stored under a digest of their sources and
-the processor, and LLVM links them in.
+Numba's own cache would cost a run the time to import Numba, which is most of a still's, and would
+miss edits to the maths. So Numba only compiles, in a process for each kernel. The objects are
+stored under a digest of their sources and the processor, and LLVM links them in.
 """
 
 import ctypes
 import hashlib
 import logging
 import os
+import subprocess
+import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -19,86 +22,81 @@ import llvmlite
 from llvmlite import binding
 
 from ewa_cli.devices.cache import cache_folder
+from ewa_cli.devices.cpu.processor import processor, target_machine
+from ewa_cli.model.errors import DeviceError
 
 Kernel = Callable[[int, int, int, int], None]  # Job, worker, ticket counter, number of tasks.
 
 _PACKAGE = Path(__file__).parents[2]
-_SOURCES = ("maths/*.py", "model/*.py", "devices/cpu/layout.py", "devices/cpu/kernels/*.py")
+_SOURCES = ("maths/*.py", "model/shot.py", "devices/cpu/layout.py", "devices/cpu/kernels/*.py")
 _SIGNATURE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p, ctypes.c_int64] * 2)  # Releases the GIL.
 _CHECK_BYTES = hashlib.sha256().digest_size
 _lock = threading.Lock()
+_linked: dict[str, Kernel] = {}
 
 
 def kernel(module: str) -> Kernel:
     """The `run` function of a module in `kernels/`."""
+    load_kernels(module)
+    return _linked[module]
+
+
+def load_kernels(*modules: str) -> None:
+    """Make these kernels ready, compiling any that need it side by side."""
     with _lock:
-        return _linked(module)
+        objects = {module: _stored(module) for module in modules if module not in _linked}
+        if missing := [module for module, code in objects.items() if not code]:
+            logging.getLogger("ewa").info("Compiling kernels for this processor, once.")
+            with ThreadPoolExecutor() as pool:
+                objects.update(zip(missing, pool.map(_compiled, missing), strict=True))
+        for module, code in objects.items():
+            engine = _engine()
+            engine.add_object_file(binding.ObjectFileRef.from_data(code))
+            engine.finalize_object()
+            _linked[module] = _SIGNATURE(engine.get_function_address(f"ewa_{module}"))
 
 
-def processor() -> tuple[str, str]:
-    """The name and features to compile for. Numba's variables override them, as they do there."""
-    name = os.environ.get("NUMBA_CPU_NAME")
-    if name is None:
-        return binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
-    return name, os.environ.get("NUMBA_CPU_FEATURES", "")
+def _stored(module: str) -> bytes | None:
+    with suppress(OSError):
+        stored = path.read_bytes() if (path := _cache_path(module)) else b""
+        # A file that another run is still writing fails this too.
+        if hashlib.sha256(stored[_CHECK_BYTES:]).digest() == stored[:_CHECK_BYTES]:
+            return stored[_CHECK_BYTES:]
+    return None
 
 
-@cache
-def _linked(module: str) -> Kernel:
-    symbol = f"ewa_{module}"
-    engine = _engine()
-    engine.add_object_file(binding.ObjectFileRef.from_data(_object_code(module, symbol)))
-    engine.finalize_object()
-    return _SIGNATURE(engine.get_function_address(symbol))
+def _compiled(module: str) -> bytes:
+    # Numba would optimise each function again inside every caller; the compiler does it once.
+    settings = {"NUMBA_OPT": "0", "NUMBA_DISABLE_JIT": "0", "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-P", "-m", f"{__package__}.kernels", module]
+    done = subprocess.run(command, env=os.environ | settings, capture_output=True, input=b"")
+    if done.returncode:
+        errors = done.stderr.decode(errors="replace")
+        logging.getLogger("ewa").debug("%s", errors)
+        cause = errors.strip().rpartition("\n")[2] or f"status {done.returncode}"
+        raise DeviceError(f"cannot compile the CPU's kernels ({cause}). Reinstall ewa and numba.")
+    if path := _cache_path(module):
+        with suppress(OSError):
+            path.write_bytes(hashlib.sha256(done.stdout).digest() + done.stdout)
+    return done.stdout
 
 
-def _object_code(module: str, symbol: str) -> bytes:
+def _cache_path(module: str) -> Path | None:
     folder = cache_folder()
-    path = folder and folder / f"{module}-{_digest()}.bin"
-    if path:
-        with suppress(OSError):
-            stored = path.read_bytes()
-            # A file that another run is still writing fails this too.
-            if hashlib.sha256(stored[_CHECK_BYTES:]).digest() == stored[:_CHECK_BYTES]:
-                return stored[_CHECK_BYTES:]
-    _announce_compiling()
-    from ewa_cli.devices.cpu.kernels.compiler import compile_kernel
-
-    code = compile_kernel(module, _target_machine(), symbol)
-    if path:
-        with suppress(OSError):
-            path.write_bytes(hashlib.sha256(code).digest() + code)
-    return code
-
-
-@cache
-def _announce_compiling() -> None:
-    logging.getLogger("ewa").info("Compiling kernels for this processor, once.")
+    return folder and folder / f"{module}-{_digest()}.bin"
 
 
 @cache
 def _digest() -> str:
-    digest = hashlib.sha256(
-        repr((llvmlite.__version__, binding.get_process_triple(), processor())).encode()
-    )
+    target = llvmlite.__version__, binding.get_process_triple(), processor()
+    digest = hashlib.sha256(repr(target).encode())
     for pattern in _SOURCES:
         for source in sorted(_PACKAGE.glob(pattern)):
             digest.update(source.read_bytes())
     return digest.hexdigest()[:20]
 
 
-def _target_machine() -> binding.TargetMachine:
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
-    name, features = processor()
-    target = binding.Target.from_triple(binding.get_process_triple())
-    return target.create_target_machine(
-        name, features, opt=3, reloc="pic", codemodel="small", jit=True
-    )
-
-
 @cache
 def _engine() -> binding.ExecutionEngine:
     # llvmlite's memory manager keeps an object's sections together, as the small code model needs.
-    empty = binding.parse_assembly("")
-    return binding.create_mcjit_compiler(empty, _target_machine(), use_lmm=True)
+    return binding.create_mcjit_compiler(binding.parse_assembly(""), target_machine(), use_lmm=True)

@@ -1,1 +1,1 @@
-"""The CPU's loops. Only a first run imports this package, and with it Numba."""
+"""The CPU's loops. Only the compiling process of a first run imports them, and Numba."""

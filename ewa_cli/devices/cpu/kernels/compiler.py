@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import os
 import pkgutil
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -14,11 +13,12 @@ from numba.extending import register_jitable
 
 from ewa_cli import maths
 from ewa_cli.devices.cpu.kernels.memory import RecordPointer, take_ticket
+from ewa_cli.devices.cpu.processor import target_machine
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# At higher levels LLVM spends seconds on unrolling loops that are vectors already.
-os.environ.setdefault("NUMBA_OPT", "1")
+# Reporting an exception starts with this call, and needs Numba. Declaring it unreachable removes it.
+_NOTHING_RAISES = "define void @numba_gil_ensure(ptr %state) { unreachable }"
 _OPTIONS = {"error_model": "numpy", "_nrt": False}  # Nothing raises, and nothing allocates.
 
 
@@ -28,8 +28,8 @@ def inlined(function: Function) -> Function:
     return function
 
 
-def compile_kernel(module: str, machine: binding.TargetMachine, symbol: str) -> bytes:
-    """The machine code of a module's `run(job, worker, task)`, as an object that exports `symbol`.
+def compile_kernel(module: str) -> bytes:
+    """The machine code of a module's `run(job, worker, task)`, as an object that exports `ewa_<module>`.
 
     The exported function runs tasks until a counter that all workers share reaches their number.
     """
@@ -44,15 +44,19 @@ def compile_kernel(module: str, machine: binding.TargetMachine, symbol: str) -> 
     job = RecordPointer(inspect.get_annotations(run)["job"])
     signature = types.void(job, types.int64, types.CPointer(types.int64), types.int64)
     compiled = numba.cfunc(signature, forceinline=True, **_OPTIONS)(work)
-    code = binding.parse_assembly(compiled.inspect_llvm(), context=binding.create_context())
+    context = binding.create_context()
+    code = binding.parse_assembly(compiled.inspect_llvm(), context=context)
+    code.link_in(binding.parse_assembly(_NOTHING_RAISES, context=context))
     for function in code.functions:
         if function.name == compiled.native_name:
-            function.name = symbol
+            function.name = f"ewa_{module}"
         elif not function.is_declaration:
             function.linkage = "internal"
-    passes = binding.create_new_module_pass_manager()
-    passes.add_global_dead_code_eliminate_pass()
-    passes.run(code, binding.create_pass_builder(machine, binding.PipelineTuningOptions()))
+    machine = target_machine()
+    tuning = binding.PipelineTuningOptions(speed_level=2)
+    tuning.loop_vectorization = tuning.loop_interleaving = False
+    builder = binding.create_pass_builder(machine, tuning)
+    builder.getModulePassManager().run(code, builder)
     return machine.emit_object(code)
 
 

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from ewa_cli.devices.cpu.layout import LANES
-from ewa_cli.devices.cpu.machine_code import processor
+from ewa_cli.devices.cpu.processor import processor
 from ewa_cli.maths import primitives
 
 Code = Any  # An LLVM value.
