@@ -1,0 +1,230 @@
+"""A float64 ray marcher: the picture that splatting a volume aims for.
+
+The field is trilinear between voxel centres and ends at the outermost ones. The headlight gives
+0.3 + 0.7 |n · ray|, with n the direction of the interpolated central differences, and 1 where they
+vanish. Samples are a quarter of the finest spacing apart.
+"""
+
+from dataclasses import replace
+
+import numba
+import numpy as np
+from scipy import ndimage
+
+_MODES = COMPOSITE, MIP, XRAY, ISO = range(4)
+_NAMES = dict(zip(("composite", "mip", "xray", "iso"), _MODES, strict=True))
+_TABLE_SIZE = 1 << 14
+_BLOCK = 4
+
+
+class Marcher:
+    """Draws a `Volume` under a `Look` that has a transfer function, and a head light or none."""
+
+    def __init__(self, volume, look):
+        self._look, self._voxel_from_world = look, np.linalg.inv(volume.world_from_voxel)
+        self._step = np.linalg.norm(volume.world_from_voxel[:3, :3], axis=0).min() / 4
+        # Values are kept as rows of the table.
+        values = volume.values * np.float64(volume.slope)
+        values += volume.intercept
+        low, span = values.min(), np.ptp(values) or 1.0
+        values -= low
+        values *= (_TABLE_SIZE - 1) / span
+        self._values, self._value_per_row = values, span / (_TABLE_SIZE - 1)
+        self._table = _table(look, np.linspace(low, low + span, _TABLE_SIZE))
+        self._iso = 0.0 if look.iso is None else (look.iso - low) / self._value_per_row
+        self._clearance = _clearance(values, self._table[:, 3] > 0)
+
+    def picture(self, camera, supersample=1):
+        """(H, W, 4) premultiplied colour and alpha, from `supersample`² rays a pixel."""
+        return self._blended(camera, supersample)[..., :4]
+
+    def depth(self, camera):
+        """(H, W) camera z, averaged with the blend's weights."""
+        pixels = self._blended(camera, 1)
+        return pixels[..., 4] / np.maximum(pixels[..., 3], 1e-300)
+
+    def _blended(self, camera, n):
+        origins, rays = _rays(rescaled(camera, n))
+        linear, shift = self._voxel_from_world[:3, :3], self._voxel_from_world[:3, 3]
+        last = np.array(self._values.shape[::-1]) - 1.0
+        box = np.vstack([-self._voxel_from_world[:3], np.c_[linear, shift - last]])
+        curve = self._look.transfer.gradient_opacities
+        curve = np.array([[0.0, 1.0]] if curve is None else curve, float)
+        pixels = _march(
+            (self._values, self._clearance, self._table, curve[:, 0].copy(), curve[:, 1].copy()),
+            (linear * self._value_per_row, np.vstack([box, *_cuts(self._look)])),
+            (origins, rays, origins @ linear.T + shift, rays @ linear.T),
+            (_NAMES[self._look.mode], self._look.light == "head", self._iso, self._step),
+        )
+        pixels[:, 4] *= rays @ camera.world_from_camera[:, 2]
+        return pixels.reshape(camera.height, n, camera.width, n, 5).mean((1, 3))
+
+
+def rescaled(camera, factor):
+    """The same view with `factor` times the pixels each way; any part of a pixel is cut off."""
+    lens = {name: getattr(camera, name) * factor for name in ("fx", "fy", "cx", "cy")}
+    size = {name: int(getattr(camera, name) * factor + 1e-6) for name in ("width", "height")}
+    return replace(camera, **lens, **size)
+
+
+def _table(look, at):
+    """Rows of red, green, blue and extinction; for a maximum or a surface, alpha."""
+    curves = look.transfer
+    opacity = np.interp(at, *curves.opacities.T)
+    last = -np.log1p(-np.minimum(opacity, 0.9999)) * look.opacity / curves.unit_distance
+    if look.mode == "mip":
+        last = opacity / curves.opacities[:, 1].max()
+    elif look.mode == "iso":
+        last, at = at >= look.iso - (at[1] - at[0]), np.full_like(at, look.iso)
+    colours = [np.interp(at, curves.colours[:, 0], curves.colours[:, c]) for c in (1, 2, 3)]
+    table = np.column_stack([*colours, last])
+    if look.mode == "xray":
+        table[:, :3] = 1
+    return table
+
+
+def _clearance(values, shows):
+    """For each block, the voxels that a ray can go along any axis and meet nothing but zeros."""
+    bounds = []
+    for extreme in np.minimum, np.maximum:
+        blocks = values
+        for axis, size in enumerate(values.shape):
+            starts = np.arange(0, size, _BLOCK)
+            ends = blocks.take(np.minimum(starts + _BLOCK, size - 1), axis)
+            blocks = extreme(extreme.reduceat(blocks, starts, axis), ends)
+        bounds.append(blocks.astype(int))
+    shown_below = np.r_[0, shows.cumsum(), shows.sum()]
+    empty = shown_below[bounds[1] + 2] == shown_below[bounds[0]]
+    return (ndimage.distance_transform_cdt(empty) - 1.0).clip(0) * _BLOCK
+
+
+def _cuts(look):
+    """World planes; a point is cut away where its product with one is positive."""
+    cuts = [] if look.clip is None else [np.reshape(look.clip, (2, 3))]
+    if look.crop is not None:
+        for normal in np.eye(3):
+            cuts += [(look.crop[:3], -normal), (look.crop[3:], normal)]
+    return [[*normal, -np.dot(normal, point)] for point, normal in cuts]
+
+
+def _rays(camera):
+    """Each pixel's origin and unit direction, in the world."""
+    rows, columns = np.indices((camera.height, camera.width)).reshape(2, -1) + 0.5
+    right, down, forward = camera.world_from_camera.T
+    across = np.outer((columns - camera.cx) / camera.fx, right)
+    across += np.outer((rows - camera.cy) / camera.fy, down)
+    offsets, rays = (across, 0 * across) if camera.parallel else (0 * across, across)
+    rays += forward
+    return camera.position + offsets, rays / np.linalg.norm(rays, axis=1, keepdims=True)
+
+
+@numba.njit(fastmath=True)
+def _within(planes, origin, ray):
+    """The distances between which a ray is inside all the planes, and the one that it enters by."""
+    enter, leave, face = 0.0, 1e300, -1
+    for number in range(len(planes)):
+        height, pace = planes[number, 3], 0.0
+        for axis in range(3):
+            height += planes[number, axis] * origin[axis]
+            pace += planes[number, axis] * ray[axis]
+        if pace > 0:
+            leave = min(leave, -height / pace)
+        elif pace < 0 and -height / pace > enter:
+            enter, face = -height / pace, number
+        elif pace == 0 and height > 0:
+            leave = 0.0
+    return enter, leave, face
+
+
+@numba.njit(fastmath=True)
+def _sample(values, x, y, z, with_slopes):
+    """The trilinear value and central differences, which are one-sided at the grid's ends."""
+    depth, height, width = values.shape
+    i0, j0, k0 = min(int(x), width - 2), min(int(y), height - 2), min(int(z), depth - 2)
+    value = gx = gy = gz = 0.0
+    for corner in range(8):
+        i, j, k = i0 + (corner & 1), j0 + (corner >> 1 & 1), k0 + (corner >> 2)
+        weight = (1 - abs(x - i)) * (1 - abs(y - j)) * (1 - abs(z - k))
+        value += weight * values[k, j, i]
+        if with_slopes:
+            low, high = max(i - 1, 0), min(i + 1, width - 1)
+            gx += weight * (values[k, j, high] - values[k, j, low]) * (1.5 - 0.5 * (high - low))
+            low, high = max(j - 1, 0), min(j + 1, height - 1)
+            gy += weight * (values[k, high, i] - values[k, low, i]) * (1.5 - 0.5 * (high - low))
+            low, high = max(k - 1, 0), min(k + 1, depth - 1)
+            gz += weight * (values[high, j, i] - values[low, j, i]) * (1.5 - 0.5 * (high - low))
+    return value, gx, gy, gz
+
+
+@numba.njit(fastmath=True)
+def _trace(medium, geometry, origin, ray, start, pace, options, pixel):
+    """Integrate one ray, front to back. `start` and `pace` are its origin and ray in voxels."""
+    values, clearance, table, steepness, factors = medium
+    (world_from_slope, planes), (mode, lit, iso, step) = geometry, options
+    enter, leave, face = _within(planes, origin, ray)
+    if leave <= enter:
+        return
+    count = int(np.ceil((leave - enter) / step))
+    length = (leave - enter) / count
+    samples_per_voxel = 1 / (length * max(abs(pace[0]), abs(pace[1]), abs(pace[2])))
+    sample, clear, highest = -1, 1.0, -1.0
+    while sample < count - 1 and clear >= 1e-4:
+        sample += 1
+        t = enter + (sample + 0.5) * length
+        x, y, z = start[0] + t * pace[0], start[1] + t * pace[1], start[2] + t * pace[2]
+        room = clearance[int(z) // _BLOCK, int(y) // _BLOCK, int(x) // _BLOCK]
+        if room and mode != MIP:
+            sample += int(room * samples_per_voxel)
+            continue
+        value = _sample(values, x, y, z, False)[0]
+        row = int(value + 0.5)
+        if mode == MIP:
+            if value > highest:
+                highest, pixel[3], pixel[4] = value, table[row, 3], table[row, 3] * t
+                for channel in range(3):
+                    pixel[channel] = table[row, channel] * table[row, 3]
+            continue
+        if table[row, 3] == 0 or (mode == ISO and value < iso):
+            continue
+        if mode == ISO and sample:  # Close in on the surface.
+            for halving in range(1, 12):
+                t += (-length if value >= iso else length) / 2**halving
+                x, y, z = start[0] + t * pace[0], start[1] + t * pace[1], start[2] + t * pace[2]
+                value = _sample(values, x, y, z, False)[0]
+        light, extinction = 1.0, table[row, 3]
+        if (lit and mode != XRAY) or len(factors) > 1:
+            _, i, j, k = _sample(values, x, y, z, True)
+            square = facing = 0.0
+            for axis in range(3):
+                slope = i * world_from_slope[0, axis] + j * world_from_slope[1, axis]
+                slope += k * world_from_slope[2, axis]
+                if mode == ISO and sample == 0 and face >= 6:  # A cut is flat.
+                    slope = planes[face, axis]
+                square, facing = square + slope * slope, facing + slope * ray[axis]
+            if lit and mode != XRAY and square > 0:
+                light = 0.3 + 0.7 * abs(facing) / np.sqrt(square)
+            if len(factors) > 1:
+                extinction *= _on_curve(np.sqrt(square), steepness, factors)
+        share = 1.0 if mode == ISO else clear * (1 - np.exp(-extinction * length))
+        for channel in range(3):
+            pixel[channel] += share * light * table[row, channel]
+        pixel[3] += share
+        pixel[4] += share * t
+        clear -= share
+
+
+@numba.njit(fastmath=True)
+def _on_curve(x, xs, ys):
+    for i in range(1, len(xs)):
+        if x < xs[i]:
+            return ys[i - 1] + (ys[i] - ys[i - 1]) * max(x - xs[i - 1], 0) / (xs[i] - xs[i - 1])
+    return ys[-1]
+
+
+@numba.njit(cache=True)
+def _march(medium, geometry, rays, options):
+    origins, directions, starts, paces = rays
+    pixels = np.zeros((len(origins), 5))
+    for i in range(len(origins)):
+        _trace(medium, geometry, origins[i], directions[i], starts[i], paces[i], options, pixels[i])
+    return pixels
