@@ -41,15 +41,19 @@ def studio_light(view: VolumeView, gradient: Real3, ray: Real3, ambient: Real) -
     square = dot(gradient, gradient)
     normal = scaled(gradient, where(dot(gradient, ray) > 0.0, -1.0, 1.0) / sqrt(square + 1e-30))
     key = -0.45, -0.58, -0.68
-    direct = 0.72 * maximum(dot(normal, key), 0.0)
-    direct = direct + 0.2 * maximum(dot(normal, (0.78, 0.2, -0.59)), 0.0)
+    direct = 0.76 * maximum(dot(normal, key), 0.0)
+    direct = direct + 0.26 * maximum(dot(normal, (0.78, 0.2, -0.59)), 0.0)
     halfway = normalised((key[0] - ray[0], key[1] - ray[1], key[2] - ray[2]))
     aligned = maximum(dot(normal, halfway), 0.0)
     shine = aligned / (48.0 - 47.0 * aligned)  # Schlick's stand-in for a power.
     surface = square / (square + view.edge_gradient * view.edge_gradient)
-    shade = 0.25 + 0.75 * ambient
-    diffuse = mix(0.55, direct, surface) * shade + 0.04 + 0.2 * ambient
-    return diffuse, 0.22 * shine * shine * surface * ambient
+    diffuse = (mix(0.6, direct, surface) + 0.27) * shade(ambient)
+    return diffuse, 0.3 * shine * shine * surface * ambient
+
+
+def shade(ambient: Real) -> Real:
+    """How much of all light reaches a place that sees this share of the sky."""
+    return 0.25 + 0.75 * ambient
 
 
 def trilinear(corners: Reals, x: Real, y: Real, z: Real) -> Real:

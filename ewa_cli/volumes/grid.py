@@ -11,6 +11,7 @@ from ewa_cli.model.volume import Volume
 
 VOXEL_TYPES = tuple(map(np.dtype, ("uint8", "int16", "uint16", "float32")))
 LEAST_ROW = 16  # Rows are read 16 voxels at a time.
+_SAMPLE_SIDE = 48
 _MOST_BLOCKS = 3_000_000
 _SLAB_VOXELS = 1 << 21
 
@@ -37,6 +38,11 @@ class Grid:
     @property
     def values(self) -> np.ndarray:
         return self.rows[:, :, : self.size[0]]
+
+    def sample(self) -> np.ndarray:
+        """Some hundred thousand values, evenly spread."""
+        x, y, z = (max(1, count // _SAMPLE_SIDE) for count in self.size)
+        return self.values[::z, ::y, ::x]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ import numpy as np
 
 from ewa_cli.volumes.grid import Field
 
-_SAMPLE_SIDE = 56
 _AIR = (-1100, -850)  # Hounsfield units.
 _TISSUE = (-200, 200)
 _BONE = 300
@@ -32,8 +31,7 @@ class Survey:
 
 
 def survey(field: Field, modality: str | None) -> Survey:
-    steps = [max(1, count // _SAMPLE_SIDE) for count in field.grid.size]
-    sample = field.real(field.grid.values[:: steps[2], :: steps[1], :: steps[0]]).ravel()
+    sample = field.real(field.grid.sample()).ravel()
     sample = np.sort(sample[sample >= field.least - 1e-4 * (field.most - field.least)])
     if sample.size == 0 or sample[0] == sample[-1]:  # All that differs fell between the samples.
         low = field.least if field.most > field.least else field.least - 1

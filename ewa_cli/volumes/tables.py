@@ -60,6 +60,8 @@ def classify(field: Field, look: Look, curves: TransferFunction) -> Classes:
         colours[:] = _surface_colour(look, curves)
     elif look.mode == "mip":
         extinctions = np.arange(TABLE_SIZE + 2).clip(0, TABLE_SIZE) / TABLE_SIZE
+    elif look.mode == "xray":
+        colours = colours if look.colormap else np.ones_like(colours)
     if field.has_holes:
         extinctions[at < field.least] = 0
 

@@ -363,6 +363,7 @@ DEVICE Real least_falloff(Real3 shape, const Real& dx, const Real& dy, const Rea
 DEVICE Real3 lit(const VolumeView& view, Real3 colour, Real3 gradient, Real3 ray, const Real& ambient);
 DEVICE Real headlight(Real3 gradient, Real3 ray);
 DEVICE Real2 studio_light(const VolumeView& view, Real3 gradient, Real3 ray, const Real& ambient);
+DEVICE Real shade(const Real& ambient);
 template <class Reals0>
 DEVICE Real trilinear(const Reals0& corners, const Real& x, const Real& y, const Real& z);
 template <class Table0>
@@ -867,15 +868,18 @@ DEVICE Real2 studio_light(const VolumeView& view, Real3 gradient, Real3 ray, con
   auto square = dot(gradient, gradient);
   auto normal = scaled(gradient, where(dot(gradient, ray) > 0.0f, -1.0f, 1.0f) / Real(sqrt(square + 1e-30f)));
   auto key = tuple_of(-0.45f, -0.58f, -0.68f);
-  auto direct = 0.72f * maximum(dot(normal, key), 0.0f);
-  direct = direct + (0.2f * maximum(dot(normal, tuple_of(0.78f, 0.2f, -0.59f)), 0.0f));
+  auto direct = 0.76f * maximum(dot(normal, key), 0.0f);
+  direct = direct + (0.26f * maximum(dot(normal, tuple_of(0.78f, 0.2f, -0.59f)), 0.0f));
   auto halfway = normalised(tuple_of(key[0] - ray[0], key[1] - ray[1], key[2] - ray[2]));
   auto aligned = maximum(dot(normal, halfway), 0.0f);
   auto shine = aligned / Real(48.0f - (47.0f * aligned));
   auto surface = square / Real(square + (view.edge_gradient * view.edge_gradient));
-  auto shade = 0.25f + (0.75f * ambient);
-  auto diffuse = ((mix(0.55f, direct, surface) * shade) + 0.04f) + (0.2f * ambient);
-  return tuple_of(diffuse, (((0.22f * shine) * shine) * surface) * ambient);
+  auto diffuse = (mix(0.6f, direct, surface) + 0.27f) * shade(ambient);
+  return tuple_of(diffuse, (((0.3f * shine) * shine) * surface) * ambient);
+}
+
+DEVICE Real shade(const Real& ambient) {
+  return 0.25f + (0.75f * ambient);
 }
 
 template <class Reals0>

@@ -1,0 +1,76 @@
+"""A lattice's cells as NumPy arrays, for keeping. The devices make theirs as they draw."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ewa_cli.maths.cells import (
+    axis_sample,
+    cell_extinction,
+    level_of,
+    remaining,
+    share_in_box,
+    slope,
+)
+from ewa_cli.maths.lattices import Lattice, VolumeView
+from ewa_cli.maths.primitives import Real3
+from ewa_cli.maths.vectors import mix, moved, turned
+from ewa_cli.volumes.grid import Grid
+from ewa_cli.volumes.medium import Medium
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Cells that hold matter. Vectors are three arrays, in the space of the lattice's camera."""
+
+    centre: Real3
+    level: np.ndarray
+    gradient: Real3
+    extinction: np.ndarray
+
+
+def filled_cells(medium: Medium, view: VolumeView, lattice: Lattice, grid: Grid) -> Iterator[Cells]:
+    """One sheet after another."""
+    blocks = medium.layers[lattice.layer].blocks
+    numbers = [np.arange(count, dtype=np.float32) for count in lattice.cells]
+    across, down, deep = (_Axis(lattice, axis, numbers[axis], blocks) for axis in range(3))
+    for k in range(lattice.cells[2]):
+        if not blocks[deep.blocks[k]].any():
+            continue
+        j, i = np.nonzero(blocks[deep.blocks[k]][down.blocks][:, across.blocks])
+        sheet, z_slopes = deep.sample(grid.values[deep.taps[:, k]].astype(np.float32), k)
+        every_row = np.s_[:, None]
+        rows, y_slopes = down.sample(sheet[down.taps], every_row)
+        z_slopes = down.sample(z_slopes[down.taps], every_row)[0]
+        at = j, across.taps[:, i]
+        value, x_slope = across.sample(rows[at], i)
+        slopes = x_slope, across.sample(y_slopes[at], i)[0], across.sample(z_slopes[at], i)[0]
+
+        level, gradient = level_of(view, value), turned(lattice.camera_from_slope, slopes)
+        centre = moved(lattice.camera_from_cell, (numbers[0][i], numbers[1][j], numbers[2][k]))
+        extinction = cell_extinction(view, lattice, medium.tables, level, gradient)
+        share = across.shares[i] * down.shares[j] * deep.shares[k]
+        *matter, left = remaining(
+            view, lattice, medium.tables, centre, (*gradient, extinction), share
+        )
+        kept = left > 0
+        x, y, z, dx, dy, dz = (array[kept] for array in (*centre, *matter))
+        yield Cells((x, y, z), level[kept], (dx, dy, dz), left[kept])
+
+
+class _Axis:
+    """For each cell along one axis: its four voxels, their weights, and its block."""
+
+    def __init__(self, lattice: Lattice, axis: int, cells: np.ndarray, blocks: np.ndarray) -> None:
+        before, *self._weights = axis_sample(lattice, axis, cells)
+        self.taps = (before.astype(int) + np.arange(-1, 3)[:, None]).clip(
+            0, lattice.voxels[axis] - 1
+        )
+        self.shares = share_in_box(lattice, axis, cells)
+        places = lattice.first_block[axis] + cells * lattice.block_step[axis]
+        self.blocks = places.astype(int).clip(0, blocks.shape[2 - axis] - 1)
+
+    def sample(self, four: np.ndarray, cells: object) -> tuple[np.ndarray, np.ndarray]:
+        fraction, near, far = (weights[cells].astype(np.float32) for weights in self._weights)
+        return mix(four[1], four[2], fraction), slope(tuple(four), near, far)
