@@ -3,7 +3,7 @@
 from typing import Literal
 
 LowPass = Literal["classic", "ewa", "mip"]
-Preset = Literal["auto", "bone", "soft", "lung", "vessels", "mri", "cloud"]
+Preset = Literal["auto", "bone", "soft", "lung", "vessels", "mri", "solid", "cloud"]
 Colormap = Literal["grey", "bone", "copper", "fire", "ice", "ocean", "coolwarm", "rainbow"]
 Mode = Literal["composite", "mip", "xray", "iso"]
 Light = Literal["studio", "head", "none"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+_OPEN_SHARE = 0.5  # Of the light from all six sides, at a flat surface.
 _FADE = 0.975  # Per cell: far matter shades less than near matter.
 
 
@@ -27,7 +28,7 @@ def sky_shares(opacity: np.ndarray) -> np.ndarray:
     # Kernels lie just inside a surface, so they take the light of the open cells beside them.
     weight = clear * clear + np.float32(1e-3)
     shares = _blurred(seen * weight) / _blurred(weight)
-    return np.clip(shares / np.float32(6 * 0.6), 0, 1)
+    return np.clip(shares / np.float32(6 * _OPEN_SHARE), 0, 1)
 
 
 def _add_light(clear: np.ndarray, seen: np.ndarray) -> None:

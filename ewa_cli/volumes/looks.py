@@ -11,7 +11,7 @@ from ewa_cli.volumes.presets import PRESETS, colormap_rows, preset_curves
 from ewa_cli.volumes.survey import Survey
 
 _BONE_SURFACE = 300.0
-_CT_RANGES = {"mip": (-200.0, 2000.0), "xray": (-900.0, 2000.0)}
+_CT_RANGES = {"mip": (-200.0, 2000.0), "xray": (-150.0, 1000.0)}
 _WHITE = np.array([[0.0, 1, 1, 1]])
 _XRAY_DEPTH = 9.0  # The optical depth of the volume's diagonal, at the top of the range.
 
@@ -80,14 +80,17 @@ def _stretched(
 def _preset_for(found: Survey) -> Preset:
     if found.is_hounsfield:
         return "bone" if found.has_bone else "soft"
-    return "mri" if found.is_solid else "cloud"
+    if found.is_mr:
+        return "mri"
+    return "solid" if found.is_solid else "cloud"
 
 
 def _preset_range(preset: Preset, found: Survey) -> tuple[float, float] | None:
     if PRESETS[preset].hounsfield:
         return None
-    start = 0.6 if preset == "mri" else 0.15  # Of the way from the background to the object.
-    return found.background + start * (found.threshold - found.background), found.top
+    start = 0.15 if preset == "cloud" else 0.6  # Of the way from the background to the object.
+    low = found.background + start * (found.threshold - found.background)
+    return float(f"{low:.12g}"), found.top
 
 
 def _file_range(

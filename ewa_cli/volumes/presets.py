@@ -23,7 +23,7 @@ class Curves:
 
 PRESETS: dict[Preset, Curves] = {
     "bone": Curves(
-        {140: "#c79a72", 320: "#ecd9b8", 900: "#f8f0dc", 2000: "#ffffff"},
+        {140: "#dcb086", 320: "#f7e0ba", 900: "#fff3da", 2000: "#ffffff"},
         {140: 0, 380: 1.3, 2000: 3},
     ),
     "soft": Curves(
@@ -46,12 +46,17 @@ PRESETS: dict[Preset, Curves] = {
         {110: 0, 220: 0.7, 520: 1.2, 1500: 3},
     ),
     "mri": Curves(
-        {0: "#b9795c", 0.2: "#dfb093", 0.55: "#f1dcc6", 1: "#fffaf0"},
+        {0: "#dba488", 0.15: "#f0c8ac", 0.5: "#f7e2cc", 1: "#fffaf0"},
+        {0: 0, 0.15: 260, 1: 700},
+        hounsfield=False,
+    ),
+    "solid": Curves(
+        {0: "#d9c3a5", 0.2: "#eadcc6", 0.6: "#f4eee2", 1: "#ffffff"},
         {0: 0, 0.15: 260, 1: 700},
         hounsfield=False,
     ),
     "cloud": Curves(
-        {0: "#2a55c8", 0.25: "#35b5e0", 0.5: "#e9f0d8", 0.75: "#ffb43c", 1: "#ff5a28"},
+        {0: "#3f74f0", 0.25: "#45c8f5", 0.5: "#e9f0d8", 0.75: "#ffb43c", 1: "#ff5a28"},
         {0: 0, 0.25: 4, 0.5: 12, 0.75: 45, 1: 120},
         hounsfield=False,
     ),

@@ -1,5 +1,6 @@
 """What kind of data a field holds, judged from a sample of its values."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,9 @@ from ewa_cli.volumes.grid import Field
 _AIR = (-1100, -850)  # Hounsfield units.
 _TISSUE = (-200, 200)
 _BONE = 300
+_BINS = 256
+_SHARP_VOXELS = 4.5  # An edge is sharp up to this width, or this share of the diagonal.
+_SHARP_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -25,17 +29,18 @@ class Survey:
     background: float
     threshold: float
     top: float
-    is_solid: bool
-    is_hounsfield: bool
-    has_bone: bool
+    is_solid: bool = True
+    is_hounsfield: bool = False
+    has_bone: bool = False
+    is_mr: bool = False
 
 
 def survey(field: Field, modality: str | None) -> Survey:
-    sample = field.real(field.grid.sample()).ravel()
-    sample = np.sort(sample[sample >= field.least - 1e-4 * (field.most - field.least)])
-    if sample.size == 0 or sample[0] == sample[-1]:  # All that differs fell between the samples.
-        low = field.least if field.most > field.least else field.least - 1
-        return Survey(low, (low + field.most) / 2, field.most, True, False, False)
+    sample = np.sort(field.real(field.grid.sample()), None)
+    sample = sample[sample >= field.least - 1e-4 * (field.most - field.least)]
+    if sample.size == 0 or sample[0] == sample[-1]:  # Whatever differs fell between the samples.
+        low = field.least if field.most > field.least else field.least - max(1, abs(field.least))
+        return Survey(low, (low + field.most) / 2, field.most)
 
     def share(low: float, high: float) -> float:
         return float(np.diff(np.searchsorted(sample, [low, high]))[0] / sample.size)
@@ -43,23 +48,21 @@ def survey(field: Field, modality: str | None) -> Survey:
     body = share(_AIR[1], np.inf)
     looks_like_ct = share(*_AIR) > 0.02 and share(*_TISSUE) > 0.1 * body > 0
     is_hounsfield = modality in (None, "CT") and looks_like_ct
-    is_hounsfield |= modality == "CT" and sample[0] < _TISSUE[0]
+    is_hounsfield |= modality == "CT" and bool(sample[0] < _TISSUE[0]) and body > 0
     has_bone = share(_BONE, np.inf) > 0.01 * body
-    if is_hounsfield:
-        sample = sample.clip(-1000)
-    else:
-        sample = _without_padding(sample)
-    low, top = sample[sample.size // 500], _top(sample)
-    counts, edges = np.histogram(sample.clip(low, top), 256, (low, top))
+
+    sample = sample.clip(-1000) if is_hounsfield else _without_padding(sample)
+    top = _top(sample)
+    low = next(value for value in (sample[sample.size // 500], sample[0]) if value < top)
+    counts, edges = np.histogram(sample.clip(low, top), _BINS, (low, top))
     cut = _otsu(counts)
-    background = float(np.median(sample[sample <= edges[cut]]))
-    # An edge leaves a valley: fewer voxels near the threshold than in the object's bulk.
-    smooth = np.convolve(counts[:-1], np.ones(15), "same")
-    valley = smooth[cut // 2 : cut + 1].min()
-    is_solid = bool(smooth[cut:].max(initial=0) > 1.25 * valley) or modality in ("CT", "MR")
-    return Survey(
-        background, float(edges[cut]), float(top), is_solid, bool(is_hounsfield), has_bone
+    background, threshold = float(np.median(sample[sample <= edges[cut]])), float(edges[cut])
+    is_solid = modality in ("CT", "MR") or (
+        _has_valley(counts, cut) and _has_sharp_edge(field, background, threshold)
     )
+    step = 10.0 ** math.floor(math.log10((top - low) / 1000))  # Tidy enough to print as flags.
+    tidy = (float(f"{round(value / step) * step:.12g}") for value in (background, threshold, top))
+    return Survey(*tidy, is_solid, is_hounsfield, has_bone, modality == "MR")
 
 
 def _without_padding(sample: np.ndarray) -> np.ndarray:
@@ -84,3 +87,24 @@ def _otsu(counts: np.ndarray) -> int:
     between = (moment[-1] * weight - moment[:-1]) ** 2 / np.maximum(weight * (1 - weight), 1e-12)
     best = np.flatnonzero(between >= between.max() * (1 - 1e-9))
     return int(best[len(best) // 2]) + 1
+
+
+def _has_valley(counts: np.ndarray, cut: int) -> bool:
+    """Whether fewer voxels lie near the threshold than in the object's bulk."""
+    smooth = np.convolve(counts, np.ones(15), "same")
+    return bool(smooth[cut:].max() > 1.25 * smooth[cut // 2 : cut + 1].min())
+
+
+def _has_sharp_edge(field: Field, background: float, threshold: float) -> bool:
+    """Judged by how much the values change within the blocks that the threshold crosses."""
+    level = (threshold - field.intercept) / field.slope
+    least, most = (bound[::2, ::2] for bound in (field.block_least, field.block_most))
+    crossed = (least < level) & (most >= level)
+    if not crossed.any():
+        return True
+    change = field.slope * np.median(most[crossed].astype(float) - least[crossed])
+    length = 1.5 * np.mean(field.block * field.spacing)  # A cube's mean width.
+    width = 2 * (threshold - background) * length / change
+    return bool(
+        width < max(_SHARP_VOXELS * field.unit, _SHARP_SHARE * field.diagonal, 1.2 * length)
+    )
