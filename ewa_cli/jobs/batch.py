@@ -4,7 +4,6 @@ import time
 from pathlib import Path
 
 from ewa_cli.devices.choose import open_device
-from ewa_cli.devices.cpu.threads import usable_cores
 from ewa_cli.formats.pictures.atomic import check_writable
 from ewa_cli.jobs import background
 from ewa_cli.jobs.clashes import check_distinct, check_inputs_kept
@@ -18,6 +17,7 @@ from ewa_cli.jobs.reader import Reader
 from ewa_cli.jobs.report import Record, seconds_since, summarise, write_stats
 from ewa_cli.jobs.sources import Source, training_cameras
 from ewa_cli.model.errors import DeviceError, InputError, UsageError
+from ewa_cli.parallel import thread_count, thread_limit
 
 
 def run_job(job: Job) -> bool:
@@ -30,10 +30,11 @@ def run_job(job: Job) -> bool:
         check_writable(stats)
     records = [Record(text) for text in job.inputs]
     try:
-        source = _source_of(job)
-        tasks = _plan(job, source, destination, records)
-        records = [task.record for task in tasks]
-        _run(job, source, destination, tasks)
+        with thread_limit(job.run.threads):
+            source = _source_of(job)
+            tasks = _plan(job, source, destination, records)
+            records = [task.record for task in tasks]
+            _run(job, source, destination, tasks)
     except (DeviceError, InputError) as error:  # The device, or a file that all inputs need.
         for record in records:
             record.fail(str(error))
@@ -104,7 +105,7 @@ def _run(job: Job, source: Source, destination: Destination, tasks: list[Task]) 
         device.warm_up(source.kind)
     ready_s = seconds_since(started)
     log.debug("%s (%s): ready in %.2f s", device.name, device.description, ready_s)
-    threads = job.run.threads or usable_cores()
+    threads = thread_count()
     frames = sum(len(task.frames) for task in todo)
     with progress(frames) as advance, background.Outbox(threads) as outbox:
         studio = Studio(job, destination, device, threads, outbox, advance)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ewa_cli.model.camera import Camera
+from ewa_cli.views.quaternions import quaternions_of, rotation_matrices
 from ewa_cli.views.vectors import Vector, turn, unit
 
 
@@ -26,7 +27,8 @@ class SmoothPath:
 
     def __init__(self, cameras: Sequence[Camera]) -> None:
         self._first = replace(cameras[0], name="")
-        quaternions = np.array([_quaternion(camera.world_from_camera) for camera in cameras])
+        quaternions = quaternions_of(np.array([camera.world_from_camera for camera in cameras]))
+        quaternions /= np.linalg.norm(quaternions, axis=1, keepdims=True)
         flips = np.einsum("ij,ij->i", quaternions[1:], quaternions[:-1]) < 0
         quaternions[1:] *= np.cumprod(np.where(flips, -1, 1))[:, None]  # Turn the short way.
         positions = np.array([camera.position for camera in cameras])
@@ -48,7 +50,7 @@ class SmoothPath:
             for keys, tangents in self._tracks
         )
         fx, fy = np.exp(focal)
-        rotation = _rotation(unit(quaternion))
+        rotation = rotation_matrices(quaternion[None])[0]
         return replace(
             self._first, position=position, world_from_camera=rotation, fx=fx, fy=fy, cx=cx, cy=cy
         )
@@ -62,18 +64,3 @@ def _tangents(keys: np.ndarray) -> np.ndarray:
     lengths = np.linalg.norm(tangents, axis=1)
     shrink = np.divide(longest, lengths, out=np.ones_like(lengths), where=lengths > longest)
     return tangents * shrink[:, None]
-
-
-def _quaternion(rotation: np.ndarray) -> np.ndarray:
-    """w, x, y, z, from the largest row of 4qqᵀ."""
-    trace = np.trace(rotation)
-    twist = (rotation - rotation.T)[[2, 0, 1], [1, 2, 0]]
-    products = np.block(
-        [[1 + trace, twist], [twist[:, None], rotation + rotation.T + (1 - trace) * np.eye(3)]]
-    )
-    return unit(products[np.argmax(np.diag(products))])
-
-
-def _rotation(quaternion: np.ndarray) -> np.ndarray:
-    cross = np.cross(np.eye(3), quaternion[1:])
-    return np.eye(3) + 2 * quaternion[0] * cross + 2 * cross @ cross

@@ -2,17 +2,17 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
 from ewa_cli.model.volume import Volume
+from ewa_cli.parallel import in_parallel
 
 VOXEL_TYPES = tuple(map(np.dtype, ("uint8", "int16", "uint16", "float32")))
 LEAST_ROW = 16  # Rows are read 16 voxels at a time.
 _SAMPLE_SIDE = 48
-_MOST_BLOCKS = 3_000_000
+_MOST_BLOCKS = 2_500_000
 _SLAB_VOXELS = 1 << 21
 
 
@@ -128,7 +128,7 @@ def reduced(grid: Grid, factors: tuple[int, ...]) -> Grid:
         return np.rint(slab, out=slab) if integral else slab
 
     shape = [-(-count // factor) for count, factor in zip(grid.size, factors, strict=True)][::-1]
-    return Grid.of(_by_slabs(np.empty(shape, values.dtype), values[: factors[2]].size, means))
+    return Grid.of(by_slabs(np.empty(shape, values.dtype), values[: factors[2]].size, means))
 
 
 def fold(
@@ -150,15 +150,14 @@ def fold(
     return result.swapaxes(0, axis)
 
 
-def _by_slabs(result: np.ndarray, cost: int, make: Callable[[int, int], np.ndarray]) -> np.ndarray:
+def by_slabs(result: np.ndarray, cost: int, make: Callable[[int, int], np.ndarray]) -> np.ndarray:
     """Fill `result` on threads, in cache-sized slabs. `cost` is the voxels read for a sheet."""
     step = max(1, _SLAB_VOXELS // cost)
 
     def fill(start: int) -> None:
         result[start : start + step] = make(start, min(start + step, len(result)))
 
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(fill, range(0, len(result), step)))
+    in_parallel(fill, range(0, len(result), step))
     return result
 
 
@@ -177,7 +176,7 @@ def _as_floats(
         return np.clip((values[start:stop].astype(np.float64) - middle) / scale, -1e39, 1e39)
 
     with np.errstate(over="ignore"):
-        floats = _by_slabs(np.empty(values.shape, np.float32), values[0].size, convert)
+        floats = by_slabs(np.empty(values.shape, np.float32), values[0].size, convert)
     return floats, slope * scale or 1.0, intercept + slope * middle
 
 
@@ -192,7 +191,7 @@ def _with_thickness(values: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray,
 
 def _block_size(size: tuple[int, ...], spacing: np.ndarray) -> np.ndarray:
     """Nearly cubic blocks, as small as their number allows."""
-    side = 2 * np.median(spacing)
+    side = 2.4 * np.median(spacing)
     while True:
         block = np.clip(np.rint(side / spacing), 1, size).astype(int)
         if np.prod(np.ceil(np.array(size) / block)) <= _MOST_BLOCKS:
@@ -216,7 +215,7 @@ def _block_bounds(values: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np
         -(-(n - 1) // step) for n, step in zip(values.shape, steps, strict=True)
     )
     both = np.empty((depth, 2, height, width), values.dtype)
-    _by_slabs(both, values[: steps[0]].size, bounds)
+    by_slabs(both, values[: steps[0]].size, bounds)
     return both[:, 0], both[:, 1]
 
 
@@ -248,4 +247,4 @@ def _without_holes(
     def fill(start: int, stop: int) -> np.ndarray:
         return np.where(is_valid(values[start:stop]), values[start:stop], dtype.type(filler))
 
-    return _by_slabs(np.empty(values.shape, dtype), values[0].size, fill), low, high
+    return by_slabs(np.empty(values.shape, dtype), values[0].size, fill), low, high

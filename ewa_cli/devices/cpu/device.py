@@ -8,11 +8,12 @@ import numpy as np
 from ewa_cli.devices.cpu.machine_code import load_kernels
 from ewa_cli.devices.cpu.processor import processor
 from ewa_cli.devices.cpu.scenes import SceneRenderer
-from ewa_cli.devices.cpu.threads import Workers, usable_cores
+from ewa_cli.devices.cpu.threads import Workers
 from ewa_cli.devices.cpu.volumes import VolumeRenderer
 from ewa_cli.devices.interface import Subject
 from ewa_cli.model.gaussians import Scene
 from ewa_cli.model.shot import Shot
+from ewa_cli.parallel import thread_count
 from ewa_cli.volumes.medium import Medium
 
 _RENDERERS: dict[type[Subject], Any] = {Scene: SceneRenderer, Medium: VolumeRenderer}
@@ -22,7 +23,7 @@ class Cpu:
     name = "cpu"
 
     def __init__(self, threads: int | None = None) -> None:
-        self._workers = Workers(threads or usable_cores())
+        self._workers = Workers(threads or thread_count())
 
     @property
     def description(self) -> str:

@@ -1,11 +1,7 @@
 """Running one kernel on all the cores that we may use."""
 
 import ctypes
-import math
-import os
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
@@ -13,18 +9,6 @@ from ewa_cli.devices.cpu.machine_code import kernel
 from ewa_cli.maths.records import Record
 
 _ALIGNMENT = 64
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on, or fewer if its container rations them."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cgroup = Path("/sys/fs/cgroup")
-    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):
-            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
-            if quota > 0:
-                return min(cores or 1, math.ceil(quota / period))
-    return cores or 1
 
 
 class Workers:

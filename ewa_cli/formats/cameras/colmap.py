@@ -18,9 +18,9 @@ from ewa_cli.formats.cameras.checks import (
     undrawable,
 )
 from ewa_cli.formats.files import read_head, reading
-from ewa_cli.formats.quaternions import rotation_matrices
 from ewa_cli.model.camera import Camera, CameraSet
 from ewa_cli.model.errors import InputError
+from ewa_cli.views.quaternions import rotation_matrices
 
 _MODEL_NAMES = (  # By id.
     *("SIMPLE_PINHOLE", "PINHOLE", "SIMPLE_RADIAL", "RADIAL", "OPENCV", "OPENCV_FISHEYE"),

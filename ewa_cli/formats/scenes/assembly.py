@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ewa_cli.formats.files import require_memory
-from ewa_cli.formats.scenes.slices import in_parallel, slices
+from ewa_cli.formats.scenes.slices import slices
 from ewa_cli.model.errors import InputError, Notice
 from ewa_cli.model.gaussians import Gaussians
 from ewa_cli.model.limits import MAX_GAUSSIANS
+from ewa_cli.parallel import in_parallel
 
 MAX_SH_COEFFICIENTS = 16
 Y_UP, Y_DOWN, Z_UP = (0.0, 1.0, 0.0), (0.0, -1.0, 0.0), (0.0, 0.0, 1.0)

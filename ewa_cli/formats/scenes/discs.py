@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ewa_cli.formats.scenes.slices import in_parallel, slices
+from ewa_cli.formats.scenes.slices import slices
+from ewa_cli.parallel import in_parallel
 
 NEIGHBOURS = 12
 

@@ -5,9 +5,9 @@ from functools import cache
 
 import numpy as np
 
-from ewa_cli.formats.quaternions import quaternions_of, rotation_matrices
 from ewa_cli.formats.scenes.assembly import Block
 from ewa_cli.maths.harmonics import sh_colour
+from ewa_cli.views.quaternions import quaternions_of, rotation_matrices
 
 
 def placer(linear: np.ndarray, shift: np.ndarray) -> Callable[[Block], Block]:

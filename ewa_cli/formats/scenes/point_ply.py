@@ -8,8 +8,9 @@ from ewa_cli.formats.scenes.assembly import Y_DOWN, Y_UP, Z_UP, require_room, wi
 from ewa_cli.formats.scenes.inria_ply import DC, RGB
 from ewa_cli.formats.scenes.ply_table import XYZ, PlyFile, columns, positions
 from ewa_cli.formats.scenes.points import SCRATCH_BYTES, SH_COEFFICIENTS, gaussians_from_points
-from ewa_cli.formats.scenes.slices import in_parallel, slices
+from ewa_cli.formats.scenes.slices import slices
 from ewa_cli.model.gaussians import SH_DC, Gaussians
+from ewa_cli.parallel import in_parallel
 
 _COLOUR_NAMES = (RGB, tuple(f"diffuse_{name}" for name in RGB), ("r", "g", "b"), DC)
 _NORMAL_NAMES = (("nx", "ny", "nz"), ("normal_x", "normal_y", "normal_z"))

@@ -11,11 +11,12 @@ import numpy as np
 
 from ewa_cli.formats.scenes.assembly import Block, Part, assemble, cut_short, require_room
 from ewa_cli.formats.scenes.packing import BYTES, restore_largest, sigmoid
-from ewa_cli.formats.scenes.slices import in_parallel, slices
+from ewa_cli.formats.scenes.slices import slices
 from ewa_cli.formats.scenes.sog_bundle import Bundle, find_bundles
 from ewa_cli.formats.scenes.source import Source
 from ewa_cli.model.errors import InputError
 from ewa_cli.model.gaussians import Gaussians
+from ewa_cli.parallel import in_parallel
 
 PALETTE_COLUMNS = 64
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from ewa_cli.formats.scenes.assembly import Y_DOWN, Y_UP, Block, Part, assemble, require_room
 from ewa_cli.formats.scenes.packing import BYTES, bit_fields, restore_largest, w_first
-from ewa_cli.formats.scenes.slices import in_parallel
 from ewa_cli.formats.scenes.source import Source
 from ewa_cli.model.errors import InputError
 from ewa_cli.model.gaussians import Gaussians
+from ewa_cli.parallel import in_parallel
 
 MAGIC = b"NGSP"
 HEADER = struct.Struct("<4sIIBBBB")  # Magic, version, count, degree, fraction bits, flags, streams.

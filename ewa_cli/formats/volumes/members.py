@@ -1,18 +1,15 @@
-"""The files of a folder or a zip, and slices decoded from them on all cores."""
+"""The files of a folder or a zip."""
 
 import os
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, TypeVar
+from typing import IO
 
 from ewa_cli.formats.files import require_memory
 from ewa_cli.model.errors import InputError
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -61,14 +58,3 @@ def list_members(path: Path, *, deep: bool) -> Iterator[Member]:
         subfolders[:] = sorted(name for name in subfolders if deep and not name.startswith("."))
         files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
         yield from (Member(file) for file in files if file.is_file())
-
-
-def in_parallel(work: Callable[[T], None], items: Iterable[T]) -> None:
-    """Threads suffice, since the decoders release the GIL."""
-    with ThreadPoolExecutor(_core_count()) as pool:
-        for _ in pool.map(work, items):  # Leaving early cancels what has not begun.
-            pass
-
-
-def _core_count() -> int | None:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

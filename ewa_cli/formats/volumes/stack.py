@@ -16,10 +16,11 @@ from ewa_cli.formats.volumes.file import (
     check_size,
     grid_matrix,
 )
-from ewa_cli.formats.volumes.members import Member, in_parallel, list_members
+from ewa_cli.formats.volumes.members import Member, list_members
 from ewa_cli.formats.volumes.resample import even_out
 from ewa_cli.model.errors import InputError, Notice
 from ewa_cli.model.volume import Volume
+from ewa_cli.parallel import in_parallel
 
 _TIFF = (".tif", ".tiff")
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", *_TIFF)

@@ -8,7 +8,8 @@ import pydicom
 import pytest
 from pydicom import uid
 
-from ewa_cli.formats.volumes import describe_volume, members, open_volume
+from ewa_cli.formats.volumes import describe_volume, open_volume
+from ewa_cli.parallel import thread_limit
 from tests.formats.volumes import writers
 from tests.formats.volumes.checks import UNIT, assert_same_object, codes, read, real_values, refusal
 from tests.formats.volumes.writers import PATIENT, dicom, dicom_file, phantom, save
@@ -206,7 +207,7 @@ def test_slices_are_decoded_side_by_side(tmp_path, monkeypatch, write):
         three_at_once.wait()
         return decode(*arguments, **options)
 
-    monkeypatch.setattr(members, "_core_count", lambda: 3)
     monkeypatch.setattr(imagecodecs, "jpegls_decode", decode_together)
 
-    assert_same_object(read(path), phantom((9, 7, 6)), UNIT)
+    with thread_limit(3):
+        assert_same_object(read(path), phantom((9, 7, 6)), UNIT)

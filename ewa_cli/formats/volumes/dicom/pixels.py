@@ -18,9 +18,10 @@ from pydicom.pixels import pixel_array
 
 from ewa_cli.formats.volumes.dicom.frames import Frame
 from ewa_cli.formats.volumes.file import allocate
-from ewa_cli.formats.volumes.members import Member, in_parallel
+from ewa_cli.formats.volumes.members import Member
 from ewa_cli.model.errors import EwaError, InputError
 from ewa_cli.model.volume import Volume
+from ewa_cli.parallel import in_parallel
 
 # Below air, a CT holds only the filling outside the scanned circle, whether it says so or not.
 _CT_PADDING = (-1e9, -1024.5)

@@ -1,4 +1,4 @@
-"""Rotations as files store them: (n, 4) quaternions with w first, of any length."""
+"""Rotations as (n, 4) quaternions with w first, of any length."""
 
 import numpy as np
 
