@@ -8,10 +8,9 @@ import numpy as np
 from ewa_cli.formats.scenes import read_scene
 from ewa_cli.formats.scenes.ply_writer import write_ply
 from tests.benchmarks.orbits import Orbit
-from tests.benchmarks.store import DATA, cached, cached_json, cached_volume
+from tests.benchmarks.store import cached, cached_json, cached_volume, real
 
 BONE, SOFT = (Path(__file__).parent / "presets" / name for name in ("bone.json", "soft.json"))
-CRANIUM = DATA / "volumes" / "cranium.mhd"
 CRANIUM_ORBIT = Orbit((122, 122, 70), 460)
 PLAYBOT_ORBIT = Orbit((0, -0.4, 0), 2.2, 20, 0, up=(0, -1, 0), fov=50, size=(1920, 1080))
 
@@ -32,8 +31,12 @@ class SceneCase(NamedTuple):
 
 
 def playbot(frames=8):
-    scene = cached("playbot.ply", lambda path: save_ply(read_scene(DATA / "splats/playbot"), path))
+    scene = cached("playbot.ply", lambda path: save_ply(read_scene(real("splats/playbot")), path))
     return SceneCase("playbot", scene, PLAYBOT_ORBIT.file(frames))
+
+
+def cranium():
+    return real("volumes/cranium.mhd")
 
 
 def volume_cases(frames=8):
@@ -48,8 +51,8 @@ def volume_cases(frames=8):
         "translucent": ramp("walnut-translucent", (1500, 5000, 22526), (0.03, 0.15)),
     }
     scans = [
-        ("cranium", CRANIUM, head, CRANIUM_ORBIT),
-        ("MR head", DATA / "volumes/metaimage/HeadMRVolume.mhd", mr, Orbit((94, 122, 82), 520)),
+        ("cranium", cranium(), head, CRANIUM_ORBIT),
+        ("MR head", real("volumes/metaimage/HeadMRVolume.mhd"), mr, Orbit((94, 122, 82), 520)),
         ("walnut", _walnut(), nut, Orbit((63.5, 47.5, 56.5), 270)),
         ("512×512×500", resampled_cranium((512, 512, 500)), head, CRANIUM_ORBIT),
     ]
@@ -60,9 +63,9 @@ def volume_cases(frames=8):
     ]
 
 
-def ramp(name, values, opacities):
+def ramp(name, values, opacities, start=0):
     """A ParaView preset that is clear up to the first value, with opacities at the other two."""
-    values = 0, *values
+    values = start, *values
     colours = (0.8, 0.5, 0.4), (0.8, 0.5, 0.4), (0.9, 0.8, 0.65), (1, 1, 0.95)
     preset = {"Name": name, "ColorSpace": "RGB", "RGBPoints": [], "Points": []}
     for value, colour, opacity in zip(values, colours, (0, 0, *opacities), strict=True):
@@ -75,7 +78,7 @@ def resampled_cranium(size, name="cranium", dtype="int16", change=lambda plane: 
     """The same head on another grid, trilinearly. `change` maps each slice of Hounsfield units."""
 
     def slices():
-        raw = DATA / "volumes/cranium_256x256x108_int16.raw"
+        raw = real("volumes/cranium_256x256x108_int16.raw")
         values = np.fromfile(raw, "<i2").reshape(108, 256, 256).astype(np.float32)
         for plane in _stretched(values, size[2]):
             yield np.rint(change(_stretched(_stretched(plane, size[1]).T, size[0]).T))
@@ -98,6 +101,6 @@ def _stretched(values, count):
 
 
 def _walnut():
-    raw = DATA / "volumes/dat/walnut.raw"
+    raw = real("volumes/dat/walnut.raw")
     size = 128, 96, 114
     return cached_volume("walnut", size, (1, 1, 1), "uint16", lambda: [np.fromfile(raw, "<u2")])

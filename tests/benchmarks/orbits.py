@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,11 +21,10 @@ class Orbit:
     fov: float = 30
     size: tuple = (1024, 1024)
 
-    def file(self, frames=8, **changes):
-        """Inria's cameras.json, for one turn in this many frames."""
-        orbit = replace(self, **changes)
-        name = f"cameras-{frames}-{zlib.crc32(repr(orbit).encode()):08x}.json"
-        return cached_json(name, [orbit._camera(index, frames) for index in range(frames)])
+    def file(self, frames=8, turns=1):
+        """Inria's cameras.json, with this many frames in a turn."""
+        name = f"cameras-{frames}x{turns}-{zlib.crc32(repr(self).encode()):08x}.json"
+        return cached_json(name, [self._camera(index, frames) for index in range(frames * turns)])
 
     def _camera(self, index, frames):
         up, start = np.array(self.up, float), np.array([1.0, 0.0, 0.0])

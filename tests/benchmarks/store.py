@@ -13,6 +13,16 @@ CACHE = ROOT / "out" / "bench"
 _ELEMENTS = {"uint8": "UCHAR", "int16": "SHORT", "uint16": "USHORT"}
 
 
+class NoData(Exception):
+    """The real scenes and scans are not beside the checkout."""
+
+
+def real(name):
+    if not DATA.is_dir():
+        raise NoData("../shared/data")
+    return DATA / name
+
+
 def cached(name, write):
     """The file or folder of this name, which `write(path)` makes if it is not there yet."""
     path = CACHE / name
