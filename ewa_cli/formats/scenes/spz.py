@@ -94,7 +94,7 @@ def _gunzip(path: Path, sizes: list[int]) -> list[bytes]:
 
 
 def _unzstd(path: Path, sizes: list[int]) -> tuple[list[bytes], tuple[float, float, float] | None]:
-    import zstandard
+    from imagecodecs import zstd_decode
 
     data = memoryview(path.read_bytes())
     *_, flags, stream_count = HEADER.unpack_from(data)
@@ -108,7 +108,7 @@ def _unzstd(path: Path, sizes: list[int]) -> tuple[list[bytes], tuple[float, flo
         if not sizes[index]:
             return b""
         frame = data[start + sum(packed[:index]) :][: packed[index]]
-        return zstandard.ZstdDecompressor().stream_reader(frame).read(sizes[index])
+        return bytes(zstd_decode(bytes(frame), out=sizes[index]))
 
     records = data[_ZSTD_HEADER_BYTES : table if flags & _HAS_EXTENSIONS else 0]
     return in_parallel(unpack, range(len(sizes))), _declared_up(records)

@@ -171,6 +171,6 @@ def test_a_splat_ply_needs_no_heavy_import(tmp_path):
     script = (
         "import sys, pathlib; from ewa_cli.formats.scenes import read_scene;"
         "read_scene(pathlib.Path(sys.argv[1]));"
-        "print({'numba', 'scipy', 'PIL', 'zstandard', 'numpy.ma'} & set(sys.modules))"
+        "print({'numba', 'scipy', 'PIL', 'imagecodecs', 'numpy.ma'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "set()\n"

@@ -12,7 +12,7 @@ import zipfile
 from functools import partial
 
 import numpy as np
-import zstandard
+from imagecodecs import zstd_encode
 from PIL import Image
 
 from ewa_cli.model.gaussians import SH_DC, Gaussians
@@ -176,7 +176,7 @@ def write_spz(gaussians, path, version=3, anti_aliased=False, extensions=b""):
     if version < 4:
         path.write_bytes(gzip.compress(b"".join([header, b"\0", *streams]), 1, mtime=0))
         return path
-    frames = [zstandard.compress(stream) for stream in streams]
+    frames = [zstd_encode(stream) for stream in streams]
     header += struct.pack("<BI12x", len(frames), 32 + len(extensions)) + extensions
     table = [struct.pack("<QQ", len(a), len(b)) for a, b in zip(frames, streams, strict=True)]
     path.write_bytes(b"".join([header, *table, *frames]))
