@@ -21,7 +21,7 @@ from ewa_cli.volumes.medium import prepare_medium
 from tests.benchmarks import cases
 from tests.benchmarks.store import DATA, ROOT, cached
 from tests.oracles.compare import flicker, psnr
-from tests.oracles.marcher import Marcher, rescaled
+from tests.oracles.marcher import Marcher
 from tests.oracles.splatter import splat
 
 _GREY = TransferFunction(np.array([[-200.0, 1, 1, 1]]), np.array([[-200.0, 0], [2000, 1]]))
@@ -59,18 +59,17 @@ class Scan:
     def pictures(self, cameras):
         return list(self._device.draw(self._medium, map(Shot, cameras)))
 
-    def truth(self, camera, rays=1):
-        key = self._path.name, self._look, camera, rays
-        return _remembered(key, lambda: self._marcher.picture(camera, rays))
+    def truth(self, camera, rays=1, stride=1):
+        key = self._path.name, self._look, camera, rays, stride
+        return _remembered(key, lambda: self._marcher.picture(camera, rays, slice(0, None, stride)))
 
     def decibels(self, cameras, stride):
         """Over every `stride`th pixel each way."""
-        kept = slice(stride // 2, None, stride)
-        figures = []
-        for camera, picture in zip(cameras, self.pictures(cameras), strict=True):
-            truth = self.truth(rescaled(camera, 1 / stride))
-            figures.append(psnr(picture[kept, kept][: len(truth), : truth.shape[1]], truth))
-        return figures
+        rays = 3 if self._look.mode == "iso" else 1  # One would give a surface jagged edges.
+        return [
+            psnr(picture[::stride, ::stride], self.truth(camera, rays, stride))
+            for camera, picture in zip(cameras, self.pictures(cameras), strict=True)
+        ]
 
     @cached_property
     def _marcher(self):
@@ -120,17 +119,17 @@ def modes(device, given):
         "soft, eye inside": (soft, inside),
     }
     for name, (look, seen_by) in views.items():
-        figures = Scan(device, cases.CRANIUM, look).decibels(seen_by, given.stride)
+        figures = Scan(device, cases.cranium(), look).decibels(seen_by, given.stride)
         yield Figure(f"cranium, {name}", figures, 33)
 
 
 def aliasing(device, _):
     """At 128², against 64 rays a pixel: three frames 0.1° apart about each of some azimuths."""
     for preset in cases.BONE, cases.SOFT:
-        scan, gains, ratios = Scan(device, cases.CRANIUM, _look(preset)), [], []
+        scan, gains, ratios = Scan(device, cases.cranium(), _look(preset)), [], []
         for azimuth in _PASSES:
             files = (
-                cases.CRANIUM_ORBIT.file(1, azimuth=azimuth + step, size=_THUMBNAIL)
+                replace(cases.CRANIUM_ORBIT, azimuth=azimuth + step, size=_THUMBNAIL).file(1)
                 for step in (-0.1, 0, 0.1)
             )
             cameras = [_cameras(file, 1)[0] for file in files]
@@ -179,8 +178,9 @@ def main():
     for name in given.only or parts:
         for figure in parts[name](device, given):
             print(figure.row(), flush=True)
+    print("\nIsosurfaces are compared with 3×3 rays a pixel.")
     if given.stride > 1:
-        print("\nVolumes at 1024² are compared on every third row and column.")
+        print("Volumes at 1024² are compared on every third row and column.")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ _MODES = COMPOSITE, MIP, XRAY, ISO = range(4)
 _NAMES = dict(zip(("composite", "mip", "xray", "iso"), _MODES, strict=True))
 _TABLE_SIZE = 1 << 14
 _BLOCK = 4
+_ALL = slice(None)
 
 
 class Marcher:
@@ -34,17 +35,21 @@ class Marcher:
         self._iso = 0.0 if look.iso is None else (look.iso - low) / self._value_per_row
         self._clearance = _clearance(values, self._table[:, 3] > 0)
 
-    def picture(self, camera, supersample=1):
-        """(H, W, 4) premultiplied colour and alpha, from `supersample`² rays a pixel."""
-        return self._blended(camera, supersample)[..., :4]
+    def picture(self, camera, supersample=1, kept=_ALL):
+        """Premultiplied RGBA from `supersample`² rays a pixel, in the rows and columns `kept`."""
+        return self._blended(camera, supersample, kept)[..., :4]
 
     def depth(self, camera):
         """(H, W) camera z, averaged with the blend's weights."""
-        pixels = self._blended(camera, 1)
+        pixels = self._blended(camera, 1, _ALL)
         return pixels[..., 4] / np.maximum(pixels[..., 3], 1e-300)
 
-    def _blended(self, camera, n):
-        origins, rays = _rays(rescaled(camera, n))
+    def _blended(self, camera, n, kept):
+        rows, columns = (
+            np.arange(size)[kept, None] + (np.arange(n) + 0.5) / n
+            for size in (camera.height, camera.width)
+        )
+        origins, rays = _rays(camera, *np.meshgrid(columns, rows))
         linear, shift = self._voxel_from_world[:3, :3], self._voxel_from_world[:3, 3]
         last = np.array(self._values.shape[::-1]) - 1.0
         box = np.vstack([-self._voxel_from_world[:3], np.c_[linear, shift - last]])
@@ -57,7 +62,7 @@ class Marcher:
             (_NAMES[self._look.mode], self._look.light == "head", self._iso, self._step),
         )
         pixels[:, 4] *= rays @ camera.world_from_camera[:, 2]
-        return pixels.reshape(camera.height, n, camera.width, n, 5).mean((1, 3))
+        return pixels.reshape(*rows.shape, *columns.shape, 5).mean((1, 3))
 
 
 def rescaled(camera, factor):
@@ -107,9 +112,8 @@ def _cuts(look):
     return [[*normal, -np.dot(normal, point)] for point, normal in cuts]
 
 
-def _rays(camera):
-    """Each pixel's origin and unit direction, in the world."""
-    rows, columns = np.indices((camera.height, camera.width)).reshape(2, -1) + 0.5
+def _rays(camera, columns, rows):
+    """The origins and unit directions, in the world, of the rays through these places."""
     right, down, forward = camera.world_from_camera.T
     across = np.outer((columns - camera.cx) / camera.fx, right)
     across += np.outer((rows - camera.cy) / camera.fy, down)

@@ -1,0 +1,156 @@
+"""The automatic choices, by broad facts that any good tuning keeps."""
+
+from dataclasses import replace
+from typing import get_args
+
+import numpy as np
+import pytest
+
+from ewa_cli.model.choices import Colormap, Mode, Preset
+from ewa_cli.model.volume import Look, TransferFunction
+from ewa_cli.volumes.grid import prepare_field
+from ewa_cli.volumes.looks import curves_of
+from ewa_cli.volumes.medium import prepare_medium
+from ewa_cli.volumes.survey import survey
+from tests.volumes.scans import RADIUS, X, Y, cloud, ct, mr
+
+RAMP = TransferFunction(np.array([[0.0, 1, 0, 0], [1, 0, 0, 1]]), np.array([[0.0, 0], [1, 0.5]]))
+OUTSIDE_THE_BORE = X * X + Y * Y > 1
+
+
+def surveyed(volume):
+    return survey(prepare_field(volume), volume.modality)
+
+
+def changed(volume, where, value, dtype):
+    return replace(volume, values=np.where(where, value, volume.values.astype(dtype)))
+
+
+def extinctions(volume, look):
+    medium = prepare_medium(volume, look)
+    return medium.classes.extinctions[medium.classes.entries(medium.field.grid.values)]
+
+
+@pytest.mark.parametrize(
+    "volume",
+    [
+        ct(),
+        ct(modality="CT"),
+        replace(ct(), values=(ct().values + 1100).astype(np.uint16), intercept=-1100),
+        changed(ct(), OUTSIDE_THE_BORE, -3024, np.int16),
+        changed(ct(), RADIUS < 0.1, 30_000, np.int16),
+        changed(ct(), OUTSIDE_THE_BORE, np.nan, np.float32),
+    ],
+    ids=["plain", "labelled", "rescaled", "padded", "with metal", "with NaN"],
+)
+def test_a_ct_is_known_and_shows_its_bone(volume):
+    shown = extinctions(volume, Look())
+
+    assert surveyed(volume).is_hounsfield
+    assert shown[(RADIUS > 0.56) & (RADIUS < 0.69)].min() > 0.5
+    assert not shown[RADIUS > 0.86].any()
+
+
+def test_a_ct_without_bone_shows_its_tissue():
+    assert not surveyed(ct(bone=40)).has_bone
+    assert extinctions(ct(bone=40), Look())[RADIUS < 0.8].min() > 0
+
+
+@pytest.mark.parametrize("volume", [mr(), cloud(), ct(modality="MR")], ids=["mr", "cloud", "label"])
+def test_other_data_is_not_taken_for_a_ct(volume):
+    assert not surveyed(volume).is_hounsfield
+
+
+def test_an_object_is_told_from_a_cloud():
+    assert surveyed(mr()).is_solid
+    assert not surveyed(cloud()).is_solid
+
+
+@pytest.mark.parametrize(
+    "volume",
+    [
+        mr(),
+        replace(mr(), slope=1e-9, intercept=5),
+        changed(mr(), OUTSIDE_THE_BORE, -32768, np.int16),
+        changed(mr(), OUTSIDE_THE_BORE, 9.97e36, np.float32),
+        changed(mr(), OUTSIDE_THE_BORE, np.nan, np.float64),
+        changed(mr(), RADIUS < 0.06, 65535, np.uint16),
+        changed(mr(), RADIUS < 0.06, 1e12, np.float32),
+    ],
+    ids=["plain", "other units", "padded", "fill value", "with NaN", "hot voxels", "wild voxels"],
+)
+def test_an_object_stands_clear_of_its_noisy_background(volume):
+    shown = extinctions(volume, Look())
+
+    assert np.mean(shown[RADIUS < 0.78] > 0.1) > 0.99
+    assert np.mean(shown[(RADIUS > 0.82) & ~OUTSIDE_THE_BORE] > 0) < 0.01
+
+
+def test_a_cloud_is_translucent_and_densest_at_its_heart():
+    shown = extinctions(cloud(), Look())
+
+    assert 0 < shown[abs(RADIUS - 0.5) < 0.02].mean() < shown[RADIUS < 0.1].mean()
+    assert not shown[0, 0, 0]
+
+
+@pytest.mark.parametrize(("volume", "low", "high"), [(ct(), 100, 900), (mr(), 80, 380)])
+def test_the_automatic_surface_parts_the_object_from_what_is_around_it(volume, low, high):
+    assert low < prepare_medium(volume, Look(mode="iso")).look.iso < high
+
+
+@pytest.mark.parametrize("mode", get_args(Mode))
+@pytest.mark.parametrize("scan", [ct, mr, cloud])
+def test_a_settled_look_draws_a_brighter_volume_by_the_same_curves(scan, mode):
+    first = prepare_medium(scan(), Look(mode=mode))
+
+    later = prepare_medium(replace(scan(), slope=1.7), first.look)
+
+    assert first.layers
+    assert later.look.iso == first.look.iso
+    for rows in "colours", "opacities":
+        np.testing.assert_array_equal(
+            *(getattr(curves_of(each.look, each.field), rows) for each in (first, later))
+        )
+
+
+@pytest.mark.parametrize("preset", get_args(Preset))
+def test_every_preset_shows_something_of_a_ct(preset):
+    smooth = replace(ct(), values=(1500 - 2500 * RADIUS.clip(0, 1)).astype(np.int16))
+
+    assert extinctions(smooth, Look(preset=preset)).any()
+
+
+def test_a_ct_preset_on_other_data_is_warned_of_unless_given_a_range():
+    def codes(volume, **look):
+        return [notice.code for notice in prepare_medium(volume, Look("bone", **look)).notices]
+
+    assert codes(mr()) == ["not-hounsfield"]
+    assert codes(ct()) == codes(mr(), value_range=(100, 600)) == []
+
+
+def test_a_range_stretches_the_curves_and_opacity_scales_the_extinction():
+    shown = extinctions(mr(), Look(transfer=RAMP, value_range=(200, 700), opacity=3))
+
+    expected = -np.log1p(-np.interp(mr().values, [200, 700], [0, 0.5])) * 3 * 4  # Per voxel.
+    np.testing.assert_allclose(shown, expected, atol=0.01)
+
+
+@pytest.mark.parametrize("curves", [RAMP, replace(RAMP, opacities=None)], ids=["0 to 1", "bare"])
+def test_curves_without_real_values_are_laid_over_the_data(curves):
+    shown = extinctions(mr(), Look(transfer=curves))
+
+    inner, outer = shown[RADIUS < 0.38], shown[(RADIUS > 0.42) & (RADIUS < 0.78)]
+    assert inner.mean() > outer.mean() > 20 * shown[RADIUS > 0.82].mean()
+
+
+@pytest.mark.parametrize("colormap", get_args(Colormap))
+def test_a_colormap_changes_only_the_colours(colormap):
+    looks = (
+        Look(transfer=RAMP, value_range=(0, 700)),
+        Look(transfer=RAMP, value_range=(0, 700), colormap=colormap),
+    )
+
+    plain, mapped = (prepare_medium(mr(), look).classes for look in looks)
+
+    np.testing.assert_array_equal(plain.extinctions, mapped.extinctions)
+    assert np.abs(plain.colours - mapped.colours).max() > 0.3

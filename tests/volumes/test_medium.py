@@ -1,0 +1,101 @@
+"""Layers, shade and pitch."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ewa_cli.model.volume import Look, TransferFunction
+from ewa_cli.volumes.ambient import sky_shares
+from ewa_cli.volumes.medium import prepare_medium
+from ewa_cli.volumes.pitch import choose_pitch
+from tests.devices.gpu.subjects import COLOURS, camera
+from tests.volumes.scans import ct
+
+SKIN_AND_BONE = TransferFunction(
+    COLOURS, np.array([[-600, 0], [-500, 0.02], [150, 0.02], [500, 0.8]])
+)
+
+
+@pytest.fixture(scope="module")
+def medium():
+    return prepare_medium(ct(), Look(transfer=SKIN_AND_BONE))
+
+
+def looking_at_it(distance, side=1024):
+    view = camera(side, side, distance)
+    return replace(view, position=view.position + 78)
+
+
+def test_the_layers_add_up_to_the_whole_extinction(medium):
+    dense, faint = medium.layers
+
+    assert (dense.is_faint, faint.is_faint) == (False, True)
+    assert min(dense.extinctions.min(), faint.extinctions.min()) >= 0
+    np.testing.assert_allclose(dense.extinctions + faint.extinctions, medium.classes.extinctions)
+
+
+def test_a_layer_marks_every_block_that_holds_it_and_skips_the_air(medium):
+    entries = medium.classes.entries(medium.field.grid.values)
+    for layer in medium.layers:
+        voxels = np.argwhere(layer.extinctions[entries] > 0)
+        assert layer.blocks[tuple((voxels // medium.field.block[::-1]).T)].all()
+        assert not layer.blocks[:3, :3, :3].any()
+
+
+def test_each_level_of_the_pyramid_holds_the_peaks_of_the_one_below():
+    (layer,) = prepare_medium(ct(), Look(mode="mip")).layers
+    below = layer.blocks
+    for start, *size in layer.levels[1:]:
+        level = layer.peaks[start:][: np.prod(size)].reshape(size[::-1])
+        expected = np.zeros_like(level)
+        np.maximum.at(expected, tuple(np.indices(below.shape) // 2), below)
+        np.testing.assert_array_equal(level, expected)
+        below = level
+    assert below.size == 1
+
+
+def test_visible_points_fill_what_shows_after_the_cuts():
+    points = prepare_medium(ct(), Look("bone", clip=(78, 0, 0, 1, 0, 0))).visible_points()
+
+    radius = 0.7 * 78
+    np.testing.assert_allclose(points.min(0), 78 - radius, atol=6)
+    np.testing.assert_allclose(points.max(0), [78, 78 + radius, 78 + radius], atol=6)
+
+
+def test_a_pit_sees_less_sky_than_open_ground():
+    opacity = np.zeros((24, 24, 24))
+    opacity[12:] = 1
+    opacity[12:20, 4:7, 4:7] = 0
+
+    shares = sky_shares(opacity)
+
+    assert shares[11, 16, 16] > 0.85
+    assert shares[19, 5, 5] < 0.4
+
+
+@pytest.mark.parametrize("distance", [0, 60, 150, 400, 1e5])
+def test_the_shells_cover_every_distance_once(medium, distance):
+    shells, _ = choose_pitch(medium, looking_at_it(distance))
+
+    assert [shell.end for shell in shells[:-1]] == [shell.start for shell in shells[1:]]
+    assert shells[0].start < 1e-9 < 1e9 < shells[-1].end
+
+
+def test_the_pitch_grows_smoothly_with_distance(medium):
+    distances = np.geomspace(200, 20_000, 300)
+
+    pitches = np.array([choose_pitch(medium, looking_at_it(d))[0][0].pitch for d in distances])
+
+    assert pitches[-1] > 5 * pitches[0]
+    assert (abs(np.diff(np.log(pitches)) - 0.02) <= 0.02 + 1e-9).all()
+
+
+def test_more_detail_is_a_finer_pitch(medium):
+    media = (
+        replace(medium, look=replace(medium.look, detail=d)) for d in ("low", "normal", "high")
+    )
+
+    low, normal, high = (choose_pitch(each, looking_at_it(400))[0][0].pitch for each in media)
+
+    assert low > normal > high
