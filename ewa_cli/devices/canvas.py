@@ -14,7 +14,6 @@ from ewa_cli.maths.projection import Lens
 from ewa_cli.model.shot import Pixels, Shot
 
 _SLOPE_MARGIN = 0.15  # Of the picture's side: 1.3·tan(fov/2) for a centred camera.
-_CUBIC_MARGIN = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +34,7 @@ class Canvas:
 
 
 def plan_canvas(shot: Shot, scale: float, low_pass: float) -> Canvas:
-    """Lay `scale` canvas pixels along each of the picture's: a whole number, or under 1."""
+    """Lay `scale` canvas pixels along each of the picture's."""
     camera = shot.camera
     rows = shot.rows or range(camera.height)
     left, width, column_taps = _axis(range(camera.width), scale)
@@ -79,16 +78,16 @@ def picture_layout(finish: Finish) -> tuple[tuple[int, ...], type[np.generic]]:
 
 def _axis(pixels: range, scale: float) -> tuple[int, int, Taps]:
     """The first canvas pixel that these pixels need, how many they need, and their taps."""
-    if scale >= 1:
-        step = round(scale)
-        first = np.arange(len(pixels), dtype=np.int32) * step
-        mean = np.full((len(pixels), step), 1 / step, np.float32)
-        return pixels.start * step, len(pixels) * step, Taps(first, mean)
-    start = math.floor(pixels.start * scale) - _CUBIC_MARGIN
-    centres = (np.arange(pixels.start, pixels.stop) + 0.5) * scale - 0.5 - start
-    first = np.floor(centres).astype(np.int32) - 1
-    weights = _catmull_rom(np.abs(centres[:, None] - first[:, None] - np.arange(4)))
-    return start, int(first[-1]) + 4, Taps(first, weights.astype(np.float32))
+    edges = np.arange(pixels.start, pixels.stop)[:, None] * float(scale)
+    if scale >= 1:  # Each canvas pixel counts by the area that it shares.
+        taps = np.floor(edges) + np.arange(math.ceil(scale) + (scale % 1 > 0))
+        weights = (np.minimum(taps + 1, edges + scale) - np.maximum(taps, edges)).clip(0) / scale
+    else:
+        centres = edges + 0.5 * scale - 0.5
+        taps = np.floor(centres) + np.arange(-1, 3)
+        weights = _catmull_rom(np.abs(centres - taps))
+    start, stop = int(taps[0, 0]), int(taps[-1, -1]) + 1
+    return start, stop - start, Taps(np.int32(taps[:, 0] - start), weights.astype(np.float32))
 
 
 def _catmull_rom(distance: np.ndarray) -> np.ndarray:

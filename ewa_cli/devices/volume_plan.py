@@ -11,7 +11,7 @@ from ewa_cli.model.shot import Pixels, Shot
 from ewa_cli.volumes.grid import Grid
 from ewa_cli.volumes.lattices import make_lattice, make_view
 from ewa_cli.volumes.medium import Medium
-from ewa_cli.volumes.pitch import FAINT_FACTOR, Shell, choose_pitch
+from ewa_cli.volumes.pitch import Shell, choose_pitch
 
 _LOW_PASS = 0.02  # The kernels are matched to the canvas already, and any blur fattens them.
 
@@ -45,17 +45,17 @@ def plan_volume(medium: Medium, shot: Shot) -> VolumePlan:
     lattices, grids = [], []
     for number, layer in enumerate(medium.layers):
         for shell in shells:
-            spaced = Shell(shell.pitch * FAINT_FACTOR, shell.start, shell.end)
-            lattice, grid = make_lattice(
-                medium, camera_from_world, number, spaced if layer.is_faint else shell
-            )
+            spaced = Shell(shell.pitch * layer.spacing, shell.start, shell.end)
+            lattice, grid = make_lattice(medium, camera_from_world, number, spaced)
             lattices.append(lattice)
             grids.append(grid)
 
     corners = np.array([*np.ndindex(2, 2, 2)]) * (np.array(field.grid.size) - 1)
     corners = np.c_[corners, np.ones(8)] @ (camera_from_world @ field.world_from_voxel)[:3].T
     centre = corners.mean(0)
-    radius = np.linalg.norm(corners - centre, axis=1).max() + FAINT_FACTOR * shells[-1].pitch
+    radius = np.linalg.norm(corners - centre, axis=1).max() + max(
+        (lattice.pitch for lattice in lattices), default=0
+    )
     middle = centre[2] if camera.parallel else np.linalg.norm(centre)
     distances = max(middle - radius, 0), max(middle + radius, 1)
     return VolumePlan(view, canvas, lattices, grids, _tables(medium, shot), distances)

@@ -21,6 +21,7 @@ from ewa_cli.maths.primitives import (
     sqrt,
     where,
 )
+from ewa_cli.maths.projection import ray_through
 from ewa_cli.maths.vectors import clamp, dot, mix
 
 SHELL_FADE = 1.1
@@ -51,6 +52,18 @@ def level_of(view: VolumeView, value: Real) -> Real:
     return clamp(value * view.level_scale + view.level_shift, -_FARTHEST_LEVEL, _FARTHEST_LEVEL)
 
 
+def eroded(view: VolumeView, lattice: Lattice, u: Real3, level: Real, gradient: Real3) -> Real:
+    """The level a little way down the part of the slope that lies across the ray.
+
+    A kernel spreads its cell sideways, and this takes the hard outlines of some modes back.
+    """
+    if lattice.erosion > 0.0:
+        along = dot(gradient, ray_through(view.lens, u))
+        across = sqrt(maximum(dot(gradient, gradient) - along * along, 0.0))
+        return level - minimum(across * (lattice.erosion * lattice.pitch), _FARTHEST_LEVEL)
+    return level
+
+
 def level_spread(lattice: Lattice, gradient: Real3) -> Real:
     """How far the levels within a cell lie either side of its centre's."""
     return minimum(sqrt(dot(gradient, gradient)) * (_SPREAD * lattice.pitch), _FARTHEST_LEVEL)
@@ -59,9 +72,9 @@ def level_spread(lattice: Lattice, gradient: Real3) -> Real:
 def cell_extinction(
     view: VolumeView, lattice: Lattice, tables: Table, level: Real, gradient: Real3
 ) -> Real:
-    """The layer's extinction in a cell; for a maximum, 1 wherever the level shows."""
+    """The layer's extinction in a cell; for a maximum, 1 wherever the layer holds the level."""
     if view.takes_maximum:
-        return where(level > 0.0, 1.0, 0.0)
+        return where(mean_extinction(lattice, tables, level, 0.0) > 0.0, 1.0, 0.0)
     return mean_extinction(lattice, tables, level, level_spread(lattice, gradient))
 
 
@@ -134,11 +147,18 @@ def cut(view: VolumeView, lattice: Lattice, plane: int, u: Real3, matter: Real4)
     )
 
 
-def remaining(
-    view: VolumeView, lattice: Lattice, tables: Table, u: Real3, matter: Real4, share: Real
+def cell_matter(
+    view: VolumeView,
+    lattice: Lattice,
+    tables: Table,
+    u: Real3,
+    level: Real,
+    gradient: Real3,
+    share: Real,
 ) -> Real4:
     """A cell's gradient and extinction after all that thins it. With none left it has no kernel."""
-    x, y, z, extinction = matter
+    x, y, z = gradient
+    extinction = cell_extinction(view, lattice, tables, level, gradient)
     if view.gradient_scale > 0.0:
         extinction = extinction * gradient_factor(view, tables, (x, y, z))
     for plane in range(view.plane_count):

@@ -7,9 +7,8 @@ import numpy as np
 
 from ewa_cli.maths.cells import (
     axis_sample,
-    cell_extinction,
+    cell_matter,
     level_of,
-    remaining,
     share_in_box,
     slope,
 )
@@ -49,11 +48,8 @@ def filled_cells(medium: Medium, view: VolumeView, lattice: Lattice, grid: Grid)
 
         level, gradient = level_of(view, value), turned(lattice.camera_from_slope, slopes)
         centre = moved(lattice.camera_from_cell, (numbers[0][i], numbers[1][j], numbers[2][k]))
-        extinction = cell_extinction(view, lattice, medium.tables, level, gradient)
         share = across.shares[i] * down.shares[j] * deep.shares[k]
-        *matter, left = remaining(
-            view, lattice, medium.tables, centre, (*gradient, extinction), share
-        )
+        *matter, left = cell_matter(view, lattice, medium.tables, centre, level, gradient, share)
         kept = left > 0
         x, y, z, dx, dy, dz = (array[kept] for array in (*centre, *matter))
         yield Cells((x, y, z), level[kept], (dx, dy, dz), left[kept])

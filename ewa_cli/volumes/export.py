@@ -19,7 +19,7 @@ from ewa_cli.model.gaussians import SH_DC, Gaussians
 from ewa_cli.volumes.cells import Cells, filled_cells
 from ewa_cli.volumes.lattices import make_lattice, make_view
 from ewa_cli.volumes.medium import Medium
-from ewa_cli.volumes.pitch import DETAIL, FAINT_FACTOR, Shell
+from ewa_cli.volumes.pitch import DETAIL, Shell
 
 _KERNELS = 2_000_000  # At normal detail.
 _FINEST_PITCH = 0.4
@@ -44,8 +44,9 @@ def to_gaussians(medium: Medium) -> Gaussians:
 
     pitch, rng, parts = _pitch(medium), np.random.default_rng(0), []
     for number, layer in enumerate(medium.layers):
-        shell = Shell(pitch * (FAINT_FACTOR if layer.is_faint else 1))
+        shell = Shell(pitch * layer.spacing)
         lattice, grid = make_lattice(medium, local_from_world, number, shell)
+        lattice.erosion = 0  # It depends on the view.
         scale, rotation = _shape(medium, lattice)
         for cells in filled_cells(medium, view, lattice, grid):
             kept, opacities = _opacities(cells, lattice, rng)
@@ -70,7 +71,7 @@ def _pitch(medium: Medium) -> float:
     shares = (
         # The blocks bound what the sample may have missed.
         max(np.mean(layer.extinctions[entries] > 0), 0.3 * np.mean(layer.blocks > 0))
-        / (FAINT_FACTOR**3 if layer.is_faint else 1)
+        / layer.spacing**3
         for layer in medium.layers
     )
     whole = abs(np.linalg.det(field.world_from_voxel[:3, :3] / field.unit)) * math.prod(

@@ -6,13 +6,13 @@ from ewa_cli.maths.lattices import HEADLIGHT, NO_LIGHT, STUDIO_LIGHT, Lattice, V
 from ewa_cli.maths.projection import Lens
 from ewa_cli.volumes.grid import Grid
 from ewa_cli.volumes.medium import Medium
+from ewa_cli.volumes.modes import MODES
 from ewa_cli.volumes.pitch import Shell
 
 MOST_VOXEL_STEP = 1.6  # Wider apart, kernels would miss voxels, so they sample an averaged grid.
 _SURFACE_DEPTH = 1.5  # The optical depth of one cell inside an isosurface.
 _MOST_INSET = 0.25  # In cells.
 _LIGHTS = {"none": NO_LIGHT, "head": HEADLIGHT, "studio": STUDIO_LIGHT}
-_CLEAR_ENOUGH = {"composite": 0.03, "iso": 0.03, "xray": 0.001, "mip": 1.0}
 
 
 def make_view(
@@ -20,7 +20,7 @@ def make_view(
 ) -> VolumeView:
     """`camera_from_world` is 4×4, and also scales to the field's unit."""
     look, classes = medium.look, medium.classes
-    is_projection = look.mode in ("mip", "xray")
+    is_projection = MODES[look.mode].is_projection
     world_from_camera = np.linalg.inv(camera_from_world)
     planes = medium.planes @ world_from_camera / medium.field.unit
     is_seen = planes[:, 2] < 0 if lens.parallel else planes[:, 3] > 0
@@ -35,7 +35,7 @@ def make_view(
         uses_palette=is_projection and not paints_depth,
         paints_depth=paints_depth,
         world_unit=medium.field.unit,
-        clear_enough=_CLEAR_ENOUGH[look.mode],
+        clear_enough=MODES[look.mode].clear_enough,
         plane_count=len(planes),
         planes=tuple(np.c_[planes, is_seen].flat),
     )
@@ -67,9 +67,10 @@ def make_lattice(
     hardness = (
         _SURFACE_DEPTH / shell.pitch * medium.look.opacity if medium.look.mode == "iso" else 1
     )
-    typical = 0 if medium.look.mode in ("mip", "xray") else np.median(extinctions[extinctions > 0])
-    # Kernels blur dense matter outward, which the straight edges of the box would show.
-    inset = _MOST_INSET * min(1.0, 2 * typical * hardness * shell.pitch)
+    # Kernels blur opaque matter outward, which would show in outlines and at the box's edges.
+    cell_depth = np.median(extinctions[extinctions > 0]) * hardness * shell.pitch
+    opaqueness = 1 if medium.look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1)
+    inset = _MOST_INSET * opaqueness
     lattice = Lattice(
         camera_from_cell=tuple(np.c_[axes * step, camera_from_voxel @ [*first, 1]].flat),
         camera_from_slope=tuple(np.c_[from_slope, np.zeros(3)].flat),
@@ -83,6 +84,7 @@ def make_lattice(
         block_step=tuple(step / field.block),
         pitch=shell.pitch,
         cell_volume=abs(np.linalg.det(axes * step)) * hardness,
+        erosion=MODES[medium.look.mode].erosion * opaqueness,
         layer=layer,
         extinction_below=extinctions[0],
         extinction_above=extinctions[-1],

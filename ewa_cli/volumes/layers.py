@@ -9,11 +9,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ewa_cli.maths.lattices import PEAK_STEPS
-from ewa_cli.volumes.grid import Field, fold
+from ewa_cli.model.choices import Mode
+from ewa_cli.volumes.grid import Field, by_slabs, fold
+from ewa_cli.volumes.modes import MODES
 from ewa_cli.volumes.tables import Classes
 
 _FAINT_DEPTH = 24  # Matter is faint up to this optical depth along the volume's diagonal.
-_LEAST_FAINT_SHARE = 0.3  # Of the dense blocks' number. Fewer do not repay a second lattice.
+_FAINT_BRIGHTNESS = 0.1  # And for a maximum, up to this.
+_LEAST_FAINT_BLOCKS = 0.3  # Of the dense blocks' number. Fewer do not repay a second lattice.
 _ROW_PADDING = 16
 
 
@@ -22,14 +25,15 @@ class Layer:
     """Attributes:
     extinctions: as in `Classes`.
     peaks: uint8 pyramid, flat. A block holds 0 if it is empty. For a maximum, it holds its
-        highest rank in PEAK_STEPS, rounded up. Each level halves the one before.
+        highest rank in PEAK_STEPS. Each level halves the one before.
     levels: (n, 4) int32 rows of each level's start in `peaks`, then its size in x, y, z.
+    spacing: its pitch over that of dense matter.
     """
 
     extinctions: np.ndarray
     peaks: np.ndarray
     levels: np.ndarray
-    is_faint: bool
+    spacing: int
 
     @property
     def blocks(self) -> np.ndarray:
@@ -38,29 +42,53 @@ class Layer:
         return self.peaks[: size.prod()].reshape(size[::-1])
 
 
-def split_layers(field: Field, classes: Classes, mode: str) -> list[Layer]:
+def split_layers(field: Field, classes: Classes, mode: Mode) -> list[Layer]:
     """The layers that hold anything, densest first."""
-    first, last = classes.entries(field.block_least), classes.entries(field.block_most)
-
-    def occupied(extinctions: np.ndarray) -> np.ndarray:
-        below = np.concatenate([[0], (extinctions > 0).cumsum()]).astype(np.int16)
-        return below[1:].take(last) > below.take(first)
-
     whole = classes.extinctions
-    parts = [(whole, occupied(whole), False)]
+    faint = whole * _faint_share(field, classes, mode)
+    dense_peaks, faint_peaks = _peaks(field, classes, [whole - faint, faint], mode == "mip")
+    dense_count = np.count_nonzero(dense_peaks)
+    any_peaks = np.maximum(dense_peaks, faint_peaks)
+    parts = [(whole, any_peaks, 1)]
+    if np.count_nonzero(any_peaks) - dense_count > _LEAST_FAINT_BLOCKS * dense_count:
+        parts = [(whole - faint, dense_peaks, 1), (faint, faint_peaks, MODES[mode].faint_spacing)]
+    return [Layer(e, *_pyramid(peaks), spacing) for e, peaks, spacing in parts if peaks.any()]
+
+
+def _faint_share(field: Field, classes: Classes, mode: Mode) -> np.ndarray:
+    """For each entry of the extinctions."""
+    if mode == "iso":
+        return np.zeros_like(classes.extinctions)
     if mode == "mip":
-        parts = [(whole, np.ceil(whole * PEAK_STEPS).astype(np.uint8).take(last), False)]
-    elif mode == "composite":
-        faint = whole * np.clip(2 - whole * field.diagonal / (field.unit * _FAINT_DEPTH), 0, 1)
-        dense_blocks = occupied(whole - faint)
-        dense_count = np.count_nonzero(dense_blocks)
-        if np.count_nonzero(parts[0][1]) - dense_count > _LEAST_FAINT_SHARE * dense_count:
-            parts = [(whole - faint, dense_blocks, False), (faint, occupied(faint), True)]
-    return [Layer(e, *_pyramid(blocks), is_faint) for e, blocks, is_faint in parts if blocks.any()]
+        rows = np.rint(classes.extinctions * (len(classes.palette) - 1)).astype(int)
+        return np.maximum.accumulate(classes.palette[rows, :3].max(1)) < _FAINT_BRIGHTNESS
+    return np.clip(2 - classes.extinctions * field.diagonal / (field.unit * _FAINT_DEPTH), 0, 1)
+
+
+def _peaks(field: Field, classes: Classes, parts: list[np.ndarray], ranked: bool) -> np.ndarray:
+    """Each part's finest level of peaks."""
+    filled_below = [np.r_[0, np.cumsum(part > 0)].astype(np.int16) for part in parts]
+    # Ranks are rounded down, so that a maximum need not chase noise of less than a step.
+    ranks = [
+        np.uint8(np.maximum.accumulate(part * PEAK_STEPS).clip(1, PEAK_STEPS)) for part in parts
+    ]
+
+    def peaks(start: int, stop: int) -> np.ndarray:
+        first, last = (
+            classes.entries(b[start:stop]) for b in (field.block_least, field.block_most)
+        )
+        filled = [below[1:].take(last) > below.take(first) for below in filled_below]
+        if ranked:
+            filled = [rank.take(last) * holds for rank, holds in zip(ranks, filled, strict=True)]
+        return np.stack(filled, 1)
+
+    depth, height, width = field.block_most.shape
+    result = np.empty((depth, len(parts), height, width), np.uint8)
+    return by_slabs(result, 32 * height * width, peaks).swapaxes(0, 1)
 
 
 def _pyramid(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    levels = [blocks.astype(np.uint8)]
+    levels = [blocks]
     while levels[-1].size > 1:
         coarser = levels[-1]
         for axis in range(3):

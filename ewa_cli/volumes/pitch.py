@@ -1,4 +1,8 @@
-"""How far apart the kernels stand for one camera, and how fine a canvas they need."""
+"""How far apart the kernels stand for one camera, and how fine a canvas they need.
+
+Lengths are in the field's typical voxels. The pitch varies smoothly with the camera, so that
+nothing pops in an orbit.
+"""
 
 import math
 from dataclasses import dataclass
@@ -7,22 +11,21 @@ import numpy as np
 
 from ewa_cli.model.camera import Camera
 from ewa_cli.volumes.medium import Medium
+from ewa_cli.volumes.modes import MODES
 
 DETAIL = {"low": 0.6, "normal": 1.0, "high": 1.6}  # Kernels per length.
-PITCH_PIXELS = 1.9
-CANVAS_PITCH = 1.25
-FAINT_FACTOR = 2
-KNEES = {"composite": 0.28, "iso": 0.15, "mip": 0.5, "xray": 1.2}
+_CANVAS_PITCH = 1.25  # In canvas pixels, so that a kernel fits in 4×4 of them.
 _FULL_SIDE = 1024
-_SMALL_PICTURE_PITCH = 0.5
-_SHELL_DEPTH = 1.8
+_SMALL_PICTURE_PITCH = 0.42
+_LEAST_KERNELS = 48  # Along the volume's diagonal.
+_SHELL_DEPTH = 1.9
 _MOST_SUPERSAMPLING = 8
 _ENDLESS = 1e30
 
 
 @dataclass(frozen=True)
 class Shell:
-    """The distances at which one pitch serves. All three are in the field's typical voxels."""
+    """The distances at which one pitch serves."""
 
     pitch: float
     start: float = 1 / _ENDLESS
@@ -30,10 +33,7 @@ class Shell:
 
 
 def choose_pitch(medium: Medium, camera: Camera) -> tuple[list[Shell], float]:
-    """The dense layer's shells, nearest first, and the canvas pixels along each of the picture's.
-
-    The pitch varies smoothly with the camera, so that nothing pops in an orbit.
-    """
+    """The dense layer's shells, nearest first, and the canvas pixels for each of the picture's."""
     field = medium.field
     radius = field.diagonal / field.unit / 2
     centre = field.world_from_voxel[:3] @ [*(np.array(field.grid.size) - 1) / 2, 1]
@@ -43,36 +43,35 @@ def choose_pitch(medium: Medium, camera: Camera) -> tuple[list[Shell], float]:
     def pixel_at(reach: float) -> float:
         return 1 / (focal * field.unit) if camera.parallel else reach / focal
 
-    smallness = min(1.0, math.sqrt(camera.width * camera.height) / _FULL_SIDE)
-    detail = DETAIL[medium.look.detail]
-
     def pitch_at(reach: float) -> float:
-        wanted = PITCH_PIXELS * pixel_at(reach)
-        # Wide kernels fatten dense matter, so a small picture is drawn finer and averaged.
-        wanted = min(wanted, max(_SMALL_PICTURE_PITCH, wanted * smallness))
-        wanted = max(wanted, CANVAS_PITCH * pixel_at(reach) / _MOST_SUPERSAMPLING)
-        # Once a voxel spans many pixels, finer kernels show less and less that is new.
-        knee = KNEES[medium.look.mode]
-        return max(wanted, math.sqrt(wanted * knee), knee / 3) / detail
+        return min(_pitch(medium, camera, pixel_at(reach)), 2 * radius / _LEAST_KERNELS)
 
-    front = max(distance - 0.5 * radius, 0.0)
-    pitch = min(pitch_at(front), radius)
-    typical = max(front, 0.5 * radius)
-    coarsening = FAINT_FACTOR if medium.layers and medium.layers[0].is_faint else 1
-    scale = _canvas_scale(CANVAS_PITCH * pixel_at(typical) / (coarsening * pitch_at(typical)))
-    if camera.parallel:
-        return [Shell(pitch)], scale
+    reach = max(distance - 0.5 * radius, 0.1 * radius)  # Of the surfaces that face the camera.
+    typical = max(reach, 0.5 * radius)
+    coarsening = medium.layers[0].spacing if medium.layers else 1
+    scale = _canvas_scale(_CANVAS_PITCH * pixel_at(typical) / (coarsening * pitch_at(typical)))
 
     shells, start = [], 1 / _ENDLESS
-    end = _SHELL_DEPTH * max(front, pitch * focal * scale / CANVAS_PITCH)
-    while end < distance + radius:
-        shells.append(Shell(pitch, start, end))
-        pitch, start, end = 2 * pitch, end, 2 * end
-    return [*shells, Shell(pitch, start)], scale
+    while not camera.parallel and reach * _SHELL_DEPTH < distance + radius:
+        shells.append(Shell(pitch_at(reach), start, reach * _SHELL_DEPTH))
+        start = reach = reach * _SHELL_DEPTH
+    return [*shells, Shell(pitch_at(reach), start)], scale
+
+
+def _pitch(medium: Medium, camera: Camera, pixel: float) -> float:
+    mode = MODES[medium.look.mode]
+    pitch = mode.pitch_pixels * pixel
+    # Wide kernels fatten dense matter, so a small picture is drawn finer and averaged, though
+    # never finer than a large one.
+    smallness = math.sqrt(camera.width * camera.height) / _FULL_SIDE
+    pitch = min(pitch, max(_SMALL_PICTURE_PITCH, pitch * smallness))
+    pitch = max(pitch, _CANVAS_PITCH * pixel / _MOST_SUPERSAMPLING)
+    # Once a voxel spans many pixels, finer kernels show less and less that is new.
+    return max(pitch, math.sqrt(pitch * mode.knee), mode.knee / 3) / DETAIL[medium.look.detail]
 
 
 def _canvas_scale(wanted: float) -> float:
-    """A whole number, or sixteenths."""
-    if wanted > 1.15:
-        return min(math.ceil(wanted - 0.15), _MOST_SUPERSAMPLING)
-    return 1 if wanted > 0.9 else max(1, math.floor(wanted * 16 + 0.25)) / 16
+    """Whole numbers or sixteenths, so that the canvas seldom changes from frame to frame."""
+    if wanted > 1.9:
+        return min(math.floor(wanted + 0.1), _MOST_SUPERSAMPLING)
+    return 1 if 0.9 < wanted < 1.4 else max(1, math.floor(wanted * 16 + 0.25)) / 16

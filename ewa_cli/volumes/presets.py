@@ -23,7 +23,7 @@ class Curves:
 
 PRESETS: dict[Preset, Curves] = {
     "bone": Curves(
-        {140: "#dcb086", 320: "#f7e0ba", 900: "#fff3da", 2000: "#ffffff"},
+        {140: "#eed2a8", 400: "#f7e2be", 900: "#fff3da", 2000: "#ffffff"},
         {140: 0, 380: 1.3, 2000: 3},
     ),
     "soft": Curves(

@@ -106,6 +106,10 @@ def _table_range(field: Field, look: Look, curves: TransferFunction) -> tuple[fl
     if look.mode == "iso" and look.iso is not None:
         half = (high - low) / 2
         low, high = look.iso - half, look.iso + half
+    elif look.mode == "mip" and look.colormap is None:  # What is lower need not be looked at.
+        values, opacities = np.transpose(curves.opacities)
+        first = np.argmax(opacities > 0)
+        low = values[first - 1] if first else low
     elif look.mode != "mip" and max(low, field.least) < min(high, field.most):
         low, high = max(low, field.least), min(high, field.most)
     if field.has_holes and look.mode != "mip" and curves.opacities is not None:

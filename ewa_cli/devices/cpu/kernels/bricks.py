@@ -41,7 +41,7 @@ from ewa_cli.devices.cpu.kernels.sampling import (
     sample_sheets,
 )
 from ewa_cli.devices.cpu.layout import KERNEL_WORDS, LANES, SLAB, TILE, Source, VolumeJob
-from ewa_cli.maths.cells import cell_extinction, cell_share, level_of, level_spread, remaining
+from ewa_cli.maths.cells import cell_matter, cell_share, eroded, level_of, level_spread
 from ewa_cli.maths.kernels import DISC_FALLOFF, KERNEL_FALLOFF, kernel_paint, kernel_shape
 from ewa_cli.maths.lattices import BRICK, STUDIO_LIGHT, TABLE_SIZE, Lattice
 from ewa_cli.maths.primitives import Real, Real3, fetch, where
@@ -140,7 +140,7 @@ def _keep_filled_cells(job: VolumeJob, source: Source, scratch: Floats, vectors:
         level = level_of(job.camera, value)
         gradient = turned(source.lattice.camera_from_slope, (x, y, z))
         if job.camera.takes_maximum:
-            filled = level > load(cells + (_EXTINCTION + i * LANES))
+            filled = (level > load(cells + (_EXTINCTION + i * LANES))) & (level < source.most_level)
         else:
             spread = level_spread(source.lattice, gradient)
             filled = (level + spread >= source.least_level) & (level - spread < source.most_level)
@@ -158,9 +158,10 @@ def _classify(job: VolumeJob, lattice: Lattice, brick: Ints, cells: Floats) -> N
     gradient = load(cells + _X), load(cells + _Y), load(cells + _Z)
     cell = _in_lattice(brick, _cell_at(load(view_as(cells, "int32"))))
     u = moved(lattice.camera_from_cell, cell)
-    extinction = cell_extinction(view, lattice, job.tables, load(cells + _LEVEL), gradient)
+    level = eroded(view, lattice, u, load(cells + _LEVEL), gradient)
+    store(cells + _LEVEL, level)
     share = cell_share(lattice, cell, on_canvas(view.lens, u)[2], u[2])
-    matter = remaining(view, lattice, job.tables, u, gradient + (extinction,), share)
+    matter = cell_matter(view, lattice, job.tables, u, level, gradient, share)
     for field, values in enumerate(matter):
         store(cells + (_X + field * _LEVEL), values)
 

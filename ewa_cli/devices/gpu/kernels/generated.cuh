@@ -97,13 +97,14 @@ struct Lattice {
   Tuple<float, 3> block_step;
   float pitch;
   float cell_volume;
+  float erosion;
   int layer;
   float extinction_below;
   float extinction_above;
   float shell_start;
   float shell_end;
 };
-static_assert(sizeof(Lattice) == 220);
+static_assert(sizeof(Lattice) == 224);
 
 struct Finish {
   int pixels;
@@ -308,6 +309,7 @@ DEVICE Real2 cube_blocks(const Lattice& lattice, int axis, const Real& first_cel
 DEVICE Real4 axis_sample(const Lattice& lattice, int axis, const Real& cell);
 DEVICE Real slope(Real4 values, const Real& near, const Real& far);
 DEVICE Real level_of(const VolumeView& view, const Real& value);
+DEVICE Real eroded(const VolumeView& view, const Lattice& lattice, Real3 u, const Real& level, Real3 gradient);
 DEVICE Real level_spread(const Lattice& lattice, Real3 gradient);
 template <class Table0>
 DEVICE Real cell_extinction(const VolumeView& view, const Lattice& lattice, const Table0& tables, const Real& level, Real3 gradient);
@@ -324,7 +326,7 @@ DEVICE Real beyond_plane(const VolumeView& view, int plane, Real3 u);
 DEVICE Real3 plane_normal(const VolumeView& view, int plane);
 DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, Real4 matter);
 template <class Table0>
-DEVICE Real4 remaining(const VolumeView& view, const Lattice& lattice, const Table0& tables, Real3 u, Real4 matter, const Real& share);
+DEVICE Real4 cell_matter(const VolumeView& view, const Lattice& lattice, const Table0& tables, Real3 u, const Real& level, Real3 gradient, const Real& share);
 template <class Reals0>
 DEVICE Real3 sh_colour(const Reals0& sh, int degree, Real3 direction);
 template <class Reals0>
@@ -465,6 +467,15 @@ DEVICE Real level_of(const VolumeView& view, const Real& value) {
   return clamp((value * view.level_scale) + view.level_shift, -_FARTHEST_LEVEL, _FARTHEST_LEVEL);
 }
 
+DEVICE Real eroded(const VolumeView& view, const Lattice& lattice, Real3 u, const Real& level, Real3 gradient) {
+  if (lattice.erosion > 0.0f) {
+    auto along = dot(gradient, ray_through(view.lens, u));
+    auto across = sqrt(maximum(dot(gradient, gradient) - (along * along), 0.0f));
+    return level - minimum(across * (lattice.erosion * lattice.pitch), _FARTHEST_LEVEL);
+  }
+  return level;
+}
+
 DEVICE Real level_spread(const Lattice& lattice, Real3 gradient) {
   return minimum(sqrt(dot(gradient, gradient)) * (_SPREAD * lattice.pitch), _FARTHEST_LEVEL);
 }
@@ -472,7 +483,7 @@ DEVICE Real level_spread(const Lattice& lattice, Real3 gradient) {
 template <class Table0>
 DEVICE Real cell_extinction(const VolumeView& view, const Lattice& lattice, const Table0& tables, const Real& level, Real3 gradient) {
   if (view.takes_maximum) {
-    return where(level > 0.0f, 1.0f, 0.0f);
+    return where(mean_extinction(lattice, tables, level, 0.0f) > 0.0f, 1.0f, 0.0f);
   }
   return mean_extinction(lattice, tables, level, level_spread(lattice, gradient));
 }
@@ -545,12 +556,12 @@ DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, int plane, Real
 }
 
 template <class Table0>
-DEVICE Real4 remaining(const VolumeView& view, const Lattice& lattice, const Table0& tables, Real3 u, Real4 matter, const Real& share) {
-  const auto whole1 = matter;
+DEVICE Real4 cell_matter(const VolumeView& view, const Lattice& lattice, const Table0& tables, Real3 u, const Real& level, Real3 gradient, const Real& share) {
+  const auto whole1 = gradient;
   auto x = whole1[0];
   auto y = whole1[1];
   auto z = whole1[2];
-  auto extinction = whole1[3];
+  auto extinction = cell_extinction(view, lattice, tables, level, gradient);
   if (view.gradient_scale > 0.0f) {
     extinction = extinction * gradient_factor(view, tables, tuple_of(x, y, z));
   }

@@ -10,16 +10,6 @@ CONSTANT(VolumeFrame, frame)
 
 constexpr int BRICK_CELLS = BRICK * BRICK * BRICK;
 
-// A cell's gradient in camera space and its extinction.
-DEVICE Real4 matter_at(const Lattice& lattice, Real3 u, Real4 sample, float share) {
-  const VolumeView& view = frame.view;
-  const float level = level_of(view, sample[0]);
-  const Real3 gradient = turned(lattice.camera_from_slope, {sample[1], sample[2], sample[3]});
-  const float extinction = cell_extinction(view, lattice, frame.tables, level, gradient);
-  const Real4 matter = {gradient[0], gradient[1], gradient[2], extinction};
-  return remaining(view, lattice, frame.tables, u, matter, share);
-}
-
 // Orders kernels at equal distances. Two that meet in a tile differ in these bits.
 DEVICE unsigned rank_of(int source, Tuple<int, 3> cell) {
   return unsigned(source) << 27 | (cell[2] & 511) << 18 | (cell[1] & 511) << 9 | (cell[0] & 511);
@@ -40,12 +30,15 @@ DEVICE void make_kernel(int wave, Group brick, int number, const float* corner_a
   Splat splat = {};
   Box box = no_box();
   if (share > 0.0f && is_in_wave(wave, centre[2])) {
-    const Real4 sample = sampled(source, cell), matter = matter_at(lattice, u, sample, share);
+    const Real4 sample = sampled(source, cell);
+    const Real3 gradient = turned(lattice.camera_from_slope, {sample[1], sample[2], sample[3]});
+    const float level = eroded(view, lattice, u, level_of(view, sample[0]), gradient);
+    const Real4 matter = cell_matter(view, lattice, frame.tables, u, level, gradient, share);
     if (matter[3] > 0.0f) {
       const Real4 shape = kernel_shape(view, lattice, u, matter[3]);
       const float ambient =
           trilinear(corner_ambient, i / float(BRICK), j / float(BRICK), k / float(BRICK));
-      const Real3 paint = kernel_paint(view, frame.tables, u, level_of(view, sample[0]),
+      const Real3 paint = kernel_paint(view, frame.tables, u, level,
                                        {matter[0], matter[1], matter[2]}, ambient);
       splat = {centre[0],
                centre[1],
