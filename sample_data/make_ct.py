@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, map_coordinates
+from scipy.ndimage import map_coordinates
 from scipy.special import ndtr
 from solids import (
     FIRST_VOXEL,
@@ -28,6 +28,7 @@ from solids import (
     prism,
     ripples,
     sheet,
+    softened,
     spline,
     tubes,
     union,
@@ -35,8 +36,8 @@ from solids import (
 )
 
 AIR, FAT, FLUID, WHITE_MATTER, GREY_MATTER, MUSCLE = -1000, -90, 8, 28, 42, 52
-TUMOUR, CONTRAST, SPONGY_BONE, DENSE_BONE, ENAMEL = 190, 340, 440, 1500, 2300
-BLUR = 1.1  # The scanner's point spread, which keeps voxel steps out of the edges.
+TUMOUR, CONTRAST, SPONGY_BONE, DENSE_BONE, ENAMEL = 190, 340, 440, 1350, 2300
+BLUR = 1.18  # The scanner's point spread, which keeps voxel steps out of the edges.
 BITE = -53.0  # The height at which the teeth meet.
 DENTAL_ARCH = [(0, -95), (12, -92), (20, -83), (25, -69), (28.5, -54), (30, -40)]
 TEETH = [  # Width, thickness and root length, from the first incisor to the second molar.
@@ -93,25 +94,24 @@ def gums(inset: float) -> np.ndarray:
 
 def skull(case: np.ndarray, cavity: np.ndarray) -> np.ndarray:
     brow = [(0, -83, 33, 5), (16, -82, 36, 5), (33, -76, 35, 4), (46, -68, 28, 3.5)]
-    orbit_rim = [(46, -68, 28, 3.5), (50, -65, 15, 3.5), (47, -68, 0, 5), (32, -75, -3, 3.5)]
-    nose = [(0, -85, 27, 5), (0, -89, 17, 4.5), (0, -94, 9, 3)]
-    nose_wall = [(4, -84, 18, 4), (7, -87, 3, 4), (14, -84, -14, 3.5), (9, -88, -27, 4)]
-    cheek = [(24, -66, -36, 6), (33, -68, -20, 7), (44, -66, -10, 8), (52, -58, -6, 5)]
+    orbit_rim = [(46, -68, 28, 3.5), (50, -65, 15, 3.5), (46, -68, 0, 5.5), (28, -74, -4, 5)]
+    nose = [(0, -81, 27, 7), (0, -84, 16, 8), (0, -89, 5, 9.5), (0, -78, -15, 15)]
+    cheek = [(24, -66, -36, 6), (31, -69, -19, 8), (43, -67, -9, 9), (52, -58, -6, 5)]
     zygomatic_arch = [(50, -61, -6, 6), (59, -44, -4, 3.6), (62, -26, -1, 3), (56, -6, 6, 3.5)]
     mastoid = [(49, 15, 4, 12), (50, 12, -11, 8), (49, 9, -21, 4)]
-    upper_jaw = common(gums(0) - 5, BITE + 10.5 - Z, Z + 24, blend=4)
+    upper_jaw = common(gums(0) - 4.4, BITE + 10.5 - Z, Z + 24, blend=4)
     face = union(
         ellipsoid((0, -61, -12), (34, 25, 28)),
         ellipsoid((27, -57, 15), (23, 24, 23)),
-        mirrored(tubes(brow, orbit_rim, nose, nose_wall, cheek)),
+        mirrored(tubes(brow, orbit_rim, nose, cheek)),
         upper_jaw,
         blend=7,
     )
-    bone = union(case, face, blend=9)
+    bone = union(case, softened(face, 1.8) - 0.3, blend=9)
     bone = union(bone, mirrored(tubes(zygomatic_arch, mastoid)), blend=5)
-    bone = carve(bone, ellipsoid((26, -93, -18), (11, 12, 11)), blend=7)  # The canine fossae.
+    bone = carve(bone, ellipsoid((27, -95, -20), (11, 12, 11)), blend=7)  # The canine fossae.
     palate = ellipsoid((0, -56, -50), (20, 31, 18))
-    foramina = mirrored(tubes([(27, -84, -11, 1.3), (26, -70, -8, 1.3)]))
+    foramina = mirrored(tubes([(26, -86, -11, 1.7), (26, -76, -9, 1.5)]))
     foramen_magnum = ellipsoid((0, 20, -18), (14, 17, 18))
     bone = carve(bone, orbits(), nasal_cavity(), palate, blend=3)
     return carve(bone, sinuses(), foramina, throat(), foramen_magnum, cavity, blend=2)
@@ -125,10 +125,10 @@ def mandible() -> np.ndarray:
     ]  # fmt: skip
     plan = [(0, -87), (13, -84), (23, -72), (31, -54), (41, -34), (46, -14), (48, 0)]
     chin = 4 * np.exp(-(((Z + 82) / 8) ** 2))
-    half_thickness = np.interp(Y, [-60, -36], [5.0, 2.4]).astype(np.float32)
+    half_thickness = np.interp(Y, [-60, -36], [5.0, 3.2]).astype(np.float32)
     wall = moved_back(sheet(SIDE, Y, plan), -chin) - half_thickness
     body = common(wall, prism(Y, Z, profile), blend=5)
-    sockets = common(gums(2.5) - 4.6, Z - BITE + 10, BITE - 22 - Z, blend=4)
+    sockets = common(gums(2.5) - 4.2, Z - BITE + 10, BITE - 22 - Z, blend=4)
     jaw = union(body, sockets, ellipsoid((47, -12, -9), (9, 5, 4.5)), blend=4)
     return carve(jaw, ellipsoid((27, -76, -76), (4, 2, 2)), blend=1.5)
 
@@ -156,15 +156,15 @@ def teeth(direction: int, scale: float, inset: float) -> np.ndarray:
 def spine() -> np.ndarray:
     parts = []
     for z, y in (-31, 8), (-48, 6), (-66, 5), (-84, 6), (-101, 8):
-        body = common(np.hypot(X / 1.2, Y - y) - 9, np.abs(Z - z) - 5.5, blend=3)
+        body = common(np.hypot(X / 1.2, Y - y) - 9, np.abs(Z - z) - 6.5, blend=3)
         arch = [
             (9, y + 4, z, 3),
-            (15, y + 14, z, 4.5),
-            (9, y + 25, z - 2, 3),
-            (0, y + 29, z - 3, 3),
+            (15, y + 13, z, 6),
+            (9, y + 25, z - 2, 4),
+            (0, y + 29, z - 3, 4),
         ]
         wing = [(9, y, z + 1, 3), (26, y + 3, z - 1, 2.6)]
-        thorn = [(0, y + 29, z - 3, 3), (0, y + 38, z - 5, 3)]
+        thorn = [(0, y + 29, z - 3, 4), (0, y + 38, z - 5, 3)]
         parts.append(union(body, mirrored(tubes(arch, wing, thorn)), blend=3))
     return union(*parts)
 
@@ -186,24 +186,24 @@ def sutures() -> np.ndarray:
 def head(case: np.ndarray, bones: np.ndarray) -> np.ndarray:
     neck = [(0, 20, -10, 52), (0, 13, -60, 49), (0, 15, -130, 50)]
     face = union(
-        ellipsoid((0, -45, 0), (60, 44, 52)),
-        ellipsoid((0, -46, -50), (47, 49, 44)),
+        ellipsoid((0, -45, 0), (61, 45, 52)),
+        ellipsoid((0, -47, -42), (53, 50, 48)),
         ellipsoid((0, -84, -80), (18, 14, 13)),
         blend=10,
     )
     flesh = union(case - 5, face, tubes(neck, reach=30), blend=10)
-    flesh = gaussian_filter(union(flesh, bones - 4.5, blend=5), 2.0, mode="nearest")
-    flesh = carve(flesh, ellipsoid((31, -101, 15), (18, 15, 10)), blend=10)
-    eyelids = ellipsoid((31, -76, 15), (16, 13, 12))
+    flesh = softened(union(flesh, bones - 4, blend=9), 4.5)
+    flesh = carve(flesh, ellipsoid((31, -103, 15), (18, 15, 9)), blend=10)
+    eyelids = ellipsoid((31, -75, 15), (17, 12, 11))
     bridge = [(0, -88, 24, 6), (0, -97, 5, 6), (0, -107, -13, 7.5)]
-    nose = union(tubes(bridge), ellipsoid((10, -98, -18), (8, 9, 6.5)), blend=6)
+    nose = union(tubes(bridge), ellipsoid((9, -99, -17), (8.5, 9, 7.5)), blend=6)
     upper_lip = [(0, -100, -47, 4.6), (10, -98, -47.5, 4.4), (24, -87, -52, 2.5)]
     lower_lip = [(0, -98, -57, 5), (10, -96, -56.5, 4.6), (24, -87, -53, 2.5)]
     helix = [
         (69, -4, 10, 3), (73, 0, 23, 2.8), (77, 13, 26, 2.8), (78, 22, 12, 2.8), (74, 17, -8, 2.8),
         (69, 7, -22, 4), (65, 0, -17, 3),
     ]  # fmt: skip
-    ears = union(mirrored(tubes(helix)), ellipsoid((69, 9, 4), (4.5, 12, 21)), blend=4)
+    ears = union(mirrored(tubes(helix)), ellipsoid((70, 9, 3), (5, 14, 23)), blend=4)
     flesh = union(flesh, nose, blend=7)
     return union(flesh, eyelids, mirrored(tubes(upper_lip, lower_lip)), ears, blend=3.5)
 
@@ -227,12 +227,12 @@ def branches(
     if radius > 1.35:
         for turn in -0.5, 0.5:
             fork = (heading + turn * sideways) / np.hypot(1, turn)
-            yield from branches(surface, path[-1][:3], fork, path[-1][3], rng.integers(1 << 31))
+            yield from branches(surface, path[-1][:3], fork, path[-1][3], int(rng.integers(1e9)))
 
 
 def vessels(cavity: np.ndarray) -> np.ndarray:
     carotid = [
-        (24, -10, -110, 3.6), (27, -8, -76, 3.6), (29, -2, -50, 2.8), (26, -4, -20, 2.6),
+        (19, -9, -110, 3.4), (24, -8, -76, 3.4), (29, -2, -50, 2.8), (26, -4, -20, 2.6),
         (13, -16, 4, 2.5), (13, -22, 20, 2.4),
     ]  # fmt: skip
     middle_cerebral = [(13, -22, 20, 2.4), (28, -24, 24, 2.2), (44, -16, 30, 2.2)]
@@ -240,7 +240,7 @@ def vessels(cavity: np.ndarray) -> np.ndarray:
         (13, -22, 20, 2), (4, -32, 26, 1.8), (3, -54, 46, 1.8), (3, -36, 70, 1.6), (3, 20, 76, 1.3),
     ]  # fmt: skip
     vertebral = [
-        (19, 3, -110, 2),
+        (17, 6, -110, 2),
         (20, 2, -56, 2),
         (22, 12, -26, 2),
         (0, 8, -2, 2.2),
@@ -253,12 +253,12 @@ def vessels(cavity: np.ndarray) -> np.ndarray:
         (14, 62, 34, 1.2),
     ]
     jugular = [
-        (0, 70, 24, 4), (30, 57, 18, 4), (45, 30, 6, 4), (34, 12, -14, 4), (37, 6, -50, 4.5),
-        (35, 2, -110, 5),
+        (0, 68, 24, 4), (30, 57, 18, 4), (45, 30, 6, 4), (34, 12, -14, 4), (35, 6, -50, 4),
+        (29, 0, -110, 4),
     ]  # fmt: skip
     sagittal_sinus = [
-        (0, -68, 74, 1.5), (0, -36, 98, 2.6), (0, 14, 104, 3.4), (0, 56, 85, 3.8), (0, 76, 52, 4),
-        (0, 70, 24, 4),
+        (0, -68, 74, 1.5), (0, -36, 96, 2.6), (0, 14, 102, 3.4), (0, 55, 83, 3.8), (0, 74, 52, 4),
+        (0, 68, 24, 4),
     ]  # fmt: skip
     trunks = carotid, middle_cerebral, anterior_cerebral, vertebral, posterior_cerebral, jugular
     cortex = cavity + 6.5
@@ -281,7 +281,7 @@ def vessels(cavity: np.ndarray) -> np.ndarray:
 def tissues() -> Iterator[tuple[np.ndarray, float | np.ndarray]]:
     """Solids and their Hounsfield values, each laid over those before it."""
     case = braincase()
-    cavity = carve(case + 6.5, orbits() - 4.5, nasal_cavity() - 4, sinuses() - 3, blend=6)
+    cavity = carve(case + 8.5, orbits() - 4.5, nasal_cavity() - 4, sinuses() - 3, blend=6)
     cranium, jaw, vertebrae = skull(case, cavity), mandible(), spine()
     dentition = union(teeth(1, 1, 0), teeth(-1, 0.93, 2.5))
     skin = head(case, union(common(cranium, Y + 10), jaw, dentition))
@@ -302,13 +302,15 @@ def tissues() -> Iterator[tuple[np.ndarray, float | np.ndarray]]:
     yield vessels(cavity), CONTRAST
 
     grooves = 1.3 * np.exp(-((sutures() / 1.3) ** 2) - (case / 4) ** 2)
-    bones = union(cranium + grooves, jaw, vertebrae) + 0.13 * ripples(7, 8)
+    bones = union(cranium + grooves, jaw, vertebrae)
+    bones = union(bones, common(dentition - 1.9, 10 - np.abs(Z - BITE)), blend=2)  # Root ridges.
+    bones += 0.12 * ripples(7, 9) + 0.035 * ripples(8, 3.5)
     yield bones, SPONGY_BONE
-    yield bones + 1.9, DENSE_BONE
-    yield bones + 4.6, SPONGY_BONE
+    yield bones + 2.0, DENSE_BONE + 90 * ripples(9, 12)
+    yield bones + 6.5, SPONGY_BONE
     yield dentition, np.interp(np.abs(Z - BITE), [5, 12], [ENAMEL, DENSE_BONE])
-    nostrils = mirrored(tubes([(7, -101, -24, 2.8), (6, -94, -14, 3.5), (5, -84, -12, 3)]))
-    yield union(common(nasal_cavity() + 1.5, -88 - Y), nostrils, sinuses() + 1, throat() + 1), AIR
+    nostrils = mirrored(tubes([(7, -100, -26, 2.4), (5, -95, -17, 2.6), (5, -84, -12, 3)]))
+    yield union(common(nasal_cavity() + 1.5, -86 - Y), nostrils, sinuses() + 1, throat() + 1), AIR
 
 
 def main(folder: Path) -> None:

@@ -20,7 +20,7 @@ from ewa_cli.maths.harmonics import sh_colour
 from ewa_cli.model.gaussians import Gaussians
 
 TAU = 2 * np.pi
-HEIGHT = 1.12  # Of the knot's centre.
+HEIGHT = 1.16  # Of the knot's centre.
 STRANDS = [  # Linear colour, and the share of the light that a thin film tints.
     ((0.0, 0.30, 0.42), 0.45),
     ((1.0, 0.48, 0.07), 0.05),
@@ -117,11 +117,11 @@ def circle(radius: float, height: float, count: int) -> np.ndarray:
 def plinth() -> Iterator[Tiles]:
     """A slate disc with a gold rim."""
     up, radius, rings = np.array([0, 0, 1]), 1.25, 22
-    for ring in np.arange(0.5, rings - 0.4):
+    for ring in np.arange(0.5, rings - 0.9):
         points = circle(radius * ring / rings, 0, min(round(TAU * ring), 100))
         inward = unit(np.cross(up, step(points))) * radius / rings
-        yield tiles([points, step(points), inward], (0.022, 0.028, 0.05), 0.0, 0)
-    yield tiles(tube(circle(radius, 0, 130), up, 0.022, 10), STRANDS[1][0], 0.9, 0.05)
+        yield tiles([points, 1.15 * step(points), 1.15 * inward], (0.016, 0.021, 0.04), 0.0, 0)
+    yield tiles(tube(circle(0.99 * radius, 0, 130), up, 0.028, 10), STRANDS[1][0], 0.9, 0.05)
 
 
 def visibility(scene: Tiles, directions: np.ndarray) -> np.ndarray:
@@ -164,7 +164,7 @@ def appearance(scene: Tiles, eyes: np.ndarray) -> np.ndarray:
         tint = scene.colours + scene.film * (fringes**2 - scene.colours)
         shine = 0.012 + scene.metal * (tint + 0.04 + 0.2 * (1 - cosine) ** 4)
         colours.append((1 - 0.8 * scene.metal) * scene.colours * matte + 1.1 * shine * gloss)
-    return (-np.expm1(-1.25 * np.stack(colours, axis=1))) ** (1 / 2.2)
+    return (-np.expm1(-1.45 * np.stack(colours, axis=1))) ** (1 / 2.2)
 
 
 def harmonics(scene: Tiles) -> np.ndarray:
@@ -180,7 +180,7 @@ def harmonics(scene: Tiles) -> np.ndarray:
 
 
 def main(folder: Path) -> None:
-    pearl = tiles(ball((0, 0, HEIGHT), 0.17, 900), (1.0, 0.9, 0.85), 0.6, 0.4)
+    pearl = tiles(ball((0, 0, HEIGHT), 0.17, 900), (1.5, 1.25, 1.15), 0.6, 0.35)
     scene = Tiles(*map(np.concatenate, zip(*knot(), pearl, *plinth(), strict=True)))
     first, normals = unit(scene.along), scene.normals
     second = np.cross(normals, first)

@@ -39,6 +39,10 @@ def carve(solid: np.ndarray, *holes: np.ndarray, blend: float = 0.0) -> np.ndarr
     return -union(-solid, *holes, blend=blend)
 
 
+def softened(solid: np.ndarray, width: float) -> np.ndarray:
+    return gaussian_filter(solid, width / SPACING, mode="nearest")
+
+
 def mirrored(solid: np.ndarray) -> np.ndarray:
     return np.minimum(solid, solid[..., ::-1])
 
@@ -69,14 +73,17 @@ def spline(knots: ArrayLike, steps: int, closed: bool = False) -> np.ndarray:
 def tubes(*paths: ArrayLike, reach: float = 16.0) -> np.ndarray:
     """Through knots of x, y, z and radius. Distances stop growing at `reach`."""
     solid = np.full(SHAPE, reach, np.float32)
-    for start, end in (pair for path in paths for pair in pairwise(spline(path, 3))):
+    for start, end in (pair for path in paths for pair in pairwise(spline(path, 4))):
         margin = reach + max(start[3], end[3])
         corners = np.minimum(start, end)[:3] - margin, np.maximum(start, end)[:3] + margin
         i, j, k = map(slice, *np.maximum(np.ceil(voxel_at(np.array(corners))), 0).astype(int))
         offsets = X[..., i] - start[0], Y[:, j] - start[1], Z[k] - start[2]
         step = end - start
         pairs = list(zip(offsets, step[:3], strict=True))
-        share = np.clip(sum(o * s for o, s in pairs) / (step[:3] @ step[:3]), 0, 1)
+        length = np.linalg.norm(step[:3])
+        share = sum(o * s for o, s in pairs) / length**2
+        gap = np.sqrt(sum((o - share * s) ** 2 for o, s in pairs))
+        share = np.clip(share + gap * step[3] / length**2, 0, 1)  # A cone's side leans.
         gap = np.sqrt(sum((o - share * s) ** 2 for o, s in pairs))
         solid[k, j, i] = np.minimum(solid[k, j, i], gap - start[3] - share * step[3])
     return solid
