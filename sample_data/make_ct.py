@@ -227,7 +227,7 @@ def branches(
     if radius > 1.35:
         for turn in -0.5, 0.5:
             fork = (heading + turn * sideways) / np.hypot(1, turn)
-            yield from branches(surface, path[-1][:3], fork, path[-1][3], int(rng.integers(1e9)))
+            yield from branches(surface, path[-1][:3], fork, path[-1][3], int(rng.integers(10**9)))
 
 
 def vessels(cavity: np.ndarray) -> np.ndarray:
