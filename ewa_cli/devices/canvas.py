@@ -87,7 +87,11 @@ def _axis(pixels: range, scale: float) -> tuple[int, int, Taps]:
         taps = np.floor(centres) + np.arange(-1, 3)
         weights = _catmull_rom(np.abs(centres - taps))
     start, stop = int(taps[0, 0]), int(taps[-1, -1]) + 1
-    return start, stop - start, Taps(np.int32(taps[:, 0] - start), weights.astype(np.float32))
+    return (
+        start,
+        stop - start,
+        Taps((taps[:, 0] - start).astype(np.int32), weights.astype(np.float32)),
+    )
 
 
 def _catmull_rom(distance: np.ndarray) -> np.ndarray:

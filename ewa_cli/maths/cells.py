@@ -22,7 +22,7 @@ from ewa_cli.maths.primitives import (
     where,
 )
 from ewa_cli.maths.projection import ray_through
-from ewa_cli.maths.vectors import clamp, dot, mix
+from ewa_cli.maths.vectors import clamp, dot, mix, moved
 
 SHELL_FADE = 1.1
 _SPREAD = 0.5
@@ -46,6 +46,14 @@ def axis_sample(lattice: Lattice, axis: int, cell: Real) -> Real4:
 def slope(values: Real4, near: Real, far: Real) -> Real:
     """The interpolated derivative between the middle two of four voxels; ends repeat."""
     return (values[2] - values[0]) * near + (values[3] - values[1]) * far
+
+
+def cell_centre(lattice: Lattice, cell: Real3) -> Real3:
+    """In camera space. A cell that the field's box cuts moves inside, to keep that edge sharp."""
+    x = clamp(cell[0], lattice.box_low[0] + 0.5, lattice.box_high[0] - 0.5)
+    y = clamp(cell[1], lattice.box_low[1] + 0.5, lattice.box_high[1] - 0.5)
+    z = clamp(cell[2], lattice.box_low[2] + 0.5, lattice.box_high[2] - 0.5)
+    return moved(lattice.camera_from_cell, (x, y, z))
 
 
 def level_of(view: VolumeView, value: Real) -> Real:

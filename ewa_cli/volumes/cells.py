@@ -7,6 +7,7 @@ import numpy as np
 
 from ewa_cli.maths.cells import (
     axis_sample,
+    cell_centre,
     cell_matter,
     level_of,
     share_in_box,
@@ -14,7 +15,7 @@ from ewa_cli.maths.cells import (
 )
 from ewa_cli.maths.lattices import Lattice, VolumeView
 from ewa_cli.maths.primitives import Real3
-from ewa_cli.maths.vectors import mix, moved, turned
+from ewa_cli.maths.vectors import mix, turned
 from ewa_cli.volumes.grid import Grid
 from ewa_cli.volumes.medium import Medium
 
@@ -47,7 +48,7 @@ def filled_cells(medium: Medium, view: VolumeView, lattice: Lattice, grid: Grid)
         slopes = x_slope, across.sample(y_slopes[at], i)[0], across.sample(z_slopes[at], i)[0]
 
         level, gradient = level_of(view, value), turned(lattice.camera_from_slope, slopes)
-        centre = moved(lattice.camera_from_cell, (numbers[0][i], numbers[1][j], numbers[2][k]))
+        centre = cell_centre(lattice, (numbers[0][i], numbers[1][j], numbers[2][k]))
         share = across.shares[i] * down.shares[j] * deep.shares[k]
         *matter, left = cell_matter(view, lattice, medium.tables, centre, level, gradient, share)
         kept = left > 0

@@ -53,7 +53,9 @@ def to_gaussians(medium: Medium) -> Gaussians:
             positions = np.column_stack(cells.centre)[kept] * field.unit
             shapes = (np.tile(row, (len(positions), 1)) for row in (scale, rotation))
             sh = _harmonics(medium, view, cells)[kept]
-            parts.append([np.float32(array) for array in (positions, *shapes, opacities, sh)])
+            parts.append(
+                [array.astype(np.float32) for array in (positions, *shapes, opacities, sh)]
+            )
     if not sum(len(part[0]) for part in parts):
         raise InputError(
             "this look leaves nothing to write. Try another --preset, --range or --crop."

@@ -11,7 +11,6 @@ from ewa_cli.volumes.pitch import Shell
 
 MOST_VOXEL_STEP = 1.6  # Wider apart, kernels would miss voxels, so they sample an averaged grid.
 _SURFACE_DEPTH = 1.5  # The optical depth of one cell inside an isosurface.
-_MOST_INSET = 0.25  # In cells.
 _LIGHTS = {"none": NO_LIGHT, "head": HEADLIGHT, "studio": STUDIO_LIGHT}
 
 
@@ -67,16 +66,15 @@ def make_lattice(
     hardness = (
         _SURFACE_DEPTH / shell.pitch * medium.look.opacity if medium.look.mode == "iso" else 1
     )
-    # Kernels blur opaque matter outward, which would show in outlines and at the box's edges.
+    # Only matter that is opaque within a few cells is fattened by the kernels' blur.
     cell_depth = np.median(extinctions[extinctions > 0]) * hardness * shell.pitch
     opaqueness = 1 if medium.look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1)
-    inset = _MOST_INSET * opaqueness
     lattice = Lattice(
         camera_from_cell=tuple(np.c_[axes * step, camera_from_voxel @ [*first, 1]].flat),
         camera_from_slope=tuple(np.c_[from_slope, np.zeros(3)].flat),
         cells=tuple(cells),
-        box_low=tuple(inset - first / step),
-        box_high=tuple((extent - first) / step - inset),
+        box_low=tuple(-first / step),
+        box_high=tuple((extent - first) / step),
         voxels=grid.size,
         first_voxel=tuple((first + 0.5) / factors - 0.5),
         voxel_step=tuple(step / factors),

@@ -25,7 +25,7 @@ class Rules:
 
 
 MODES: dict[Mode, Rules] = {
-    "composite": Rules(1.9, 0.28, 0.03),
+    "composite": Rules(1.9, 0.24, 0.03),
     "iso": Rules(1.0, 0.1, 0.03, erosion=0.5),
     "mip": Rules(2.1, 0.28, 1.0, erosion=0.45, is_projection=True),
     "xray": Rules(1.5, 0.28, 0.004, faint_spacing=3, erosion=0.25, is_projection=True),

@@ -61,8 +61,10 @@ def survey(field: Field, modality: str | None) -> Survey:
         _has_valley(counts, cut) and _has_sharp_edge(field, background, threshold)
     )
     step = 10.0 ** math.floor(math.log10((top - low) / 1000))  # Tidy enough to print as flags.
-    tidy = (float(f"{round(value / step) * step:.12g}") for value in (background, threshold, top))
-    return Survey(*tidy, is_solid, is_hounsfield, has_bone, modality == "MR")
+    background, threshold, top = (
+        float(f"{round(value / step) * step:.12g}") for value in (background, threshold, top)
+    )
+    return Survey(background, threshold, top, is_solid, is_hounsfield, has_bone, modality == "MR")
 
 
 def _without_padding(sample: np.ndarray) -> np.ndarray:

@@ -49,13 +49,14 @@ class Classes:
 
 
 def classify(field: Field, look: Look, curves: TransferFunction) -> Classes:
-    low, high = _table_range(field, look, curves)
+    assert curves.opacities is not None
+    low, high = _table_range(field, look, curve_range(curves), curves.opacities)
     levels_per_value = TABLE_SIZE / (high - low)
     at = low + (np.arange(-1, TABLE_SIZE + 1) + 0.5) / levels_per_value
     opacities = _sampled(curves.opacities, at)[:, 0].clip(0, _MOST_OPACITY)
     extinctions = -np.log1p(-opacities) * (look.opacity * field.unit / curves.unit_distance)
     colours = _sampled(curves.colours, at[1:-1]).clip(0, 1)
-    if look.mode == "iso":
+    if look.mode == "iso" and look.iso is not None:
         extinctions = (at >= look.iso).astype(float)
         colours[:] = _surface_colour(look, curves)
     elif look.mode == "mip":
@@ -95,25 +96,26 @@ def pack_tables(classes: Classes, layers: list[np.ndarray]) -> np.ndarray:
     return tables
 
 
-def _sampled(rows: np.ndarray | None, at: np.ndarray) -> np.ndarray:
+def _sampled(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
     values, *curves = np.transpose(rows)
     return np.column_stack([np.interp(at, values, curve) for curve in curves])
 
 
-def _table_range(field: Field, look: Look, curves: TransferFunction) -> tuple[float, float]:
+def _table_range(
+    field: Field, look: Look, curves_range: tuple[float, float], opacities: np.ndarray
+) -> tuple[float, float]:
     """The real values over which the curves change and the data lies."""
-    low, high = curve_range(curves)
+    low, high = curves_range
     if look.mode == "iso" and look.iso is not None:
         half = (high - low) / 2
         low, high = look.iso - half, look.iso + half
     elif look.mode == "mip" and look.colormap is None:  # What is lower need not be looked at.
-        values, opacities = np.transpose(curves.opacities)
-        first = np.argmax(opacities > 0)
-        low = values[first - 1] if first else low
+        first = np.argmax(opacities[:, 1] > 0)
+        low = opacities[first - 1, 0] if first else low
     elif look.mode != "mip" and max(low, field.least) < min(high, field.most):
         low, high = max(low, field.least), min(high, field.most)
-    if field.has_holes and look.mode != "mip" and curves.opacities is not None:
-        low = field.least if curves.opacities[0, 1] > 0 and look.mode != "iso" else low
+    if field.has_holes and look.mode in ("composite", "xray") and opacities[0, 1] > 0:
+        low = field.least  # So that the holes alone lie below the table.
     return (low, high) if high > low else (low - 0.5, low + 0.5)
 
 

@@ -30,7 +30,7 @@ def looking_at_it(distance, side=1024):
 def test_the_layers_add_up_to_the_whole_extinction(medium):
     dense, faint = medium.layers
 
-    assert (dense.is_faint, faint.is_faint) == (False, True)
+    assert (dense.spacing, faint.spacing) == (1, 2)
     assert min(dense.extinctions.min(), faint.extinctions.min()) >= 0
     np.testing.assert_allclose(dense.extinctions + faint.extinctions, medium.classes.extinctions)
 

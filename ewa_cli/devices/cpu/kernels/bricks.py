@@ -41,14 +41,14 @@ from ewa_cli.devices.cpu.kernels.sampling import (
     sample_sheets,
 )
 from ewa_cli.devices.cpu.layout import KERNEL_WORDS, LANES, SLAB, TILE, Source, VolumeJob
-from ewa_cli.maths.cells import cell_matter, cell_share, eroded, level_of, level_spread
+from ewa_cli.maths.cells import cell_centre, cell_matter, cell_share, eroded, level_of, level_spread
 from ewa_cli.maths.kernels import DISC_FALLOFF, KERNEL_FALLOFF, kernel_paint, kernel_shape
 from ewa_cli.maths.lattices import BRICK, STUDIO_LIGHT, TABLE_SIZE, Lattice
 from ewa_cli.maths.primitives import Real, Real3, fetch, where
 from ewa_cli.maths.projection import on_canvas, reach
 from ewa_cli.maths.records import Floats, Ints
 from ewa_cli.maths.shading import ambient_at, trilinear
-from ewa_cli.maths.vectors import clamp, moved, turned
+from ewa_cli.maths.vectors import clamp, turned
 
 # Cells that may show are stored field by field. Each step is a short loop of its own, so that the
 # processor can overlap its rounds.
@@ -93,7 +93,7 @@ def _in_lattice(brick: Ints, cell: Real3) -> Real3:
 
 @inlined
 def _in_camera(lattice: Lattice, brick: Ints, cell: Real3) -> Real3:
-    return moved(lattice.camera_from_cell, _in_lattice(brick, cell))
+    return cell_centre(lattice, _in_lattice(brick, cell))
 
 
 @inlined
@@ -146,7 +146,7 @@ def _keep_filled_cells(job: VolumeJob, source: Source, scratch: Floats, vectors:
             filled = (level + spread >= source.least_level) & (level - spread < source.most_level)
         kept = filled & (as_ints(entry) >> lane_numbers() & 1 != 0)
         place = from_bits(vector * LANES + lane_numbers())
-        for field, values in enumerate((place, level) + gradient):
+        for field, values in enumerate((place, level, gradient[0], gradient[1], gradient[2])):
             store(cells + (field * _LEVEL + count), compressed(values, kept))
         count += bit_count(mask_bits(kept))
     return count
@@ -157,7 +157,7 @@ def _classify(job: VolumeJob, lattice: Lattice, brick: Ints, cells: Floats) -> N
     view = job.camera
     gradient = load(cells + _X), load(cells + _Y), load(cells + _Z)
     cell = _in_lattice(brick, _cell_at(load(view_as(cells, "int32"))))
-    u = moved(lattice.camera_from_cell, cell)
+    u = cell_centre(lattice, cell)
     level = eroded(view, lattice, u, load(cells + _LEVEL), gradient)
     store(cells + _LEVEL, level)
     share = cell_share(lattice, cell, on_canvas(view.lens, u)[2], u[2])

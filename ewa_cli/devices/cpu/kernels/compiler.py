@@ -17,7 +17,7 @@ from ewa_cli.devices.cpu.processor import target_machine
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Reporting an exception starts with this call, and needs Numba. Declaring it unreachable removes it.
+# Reporting an exception starts with this call, and needs Numba. Unreachable, it is removed.
 _NOTHING_RAISES = "define void @numba_gil_ensure(ptr %state) { unreachable }"
 _OPTIONS = {"error_model": "numpy", "_nrt": False}  # Nothing raises, and nothing allocates.
 
@@ -29,7 +29,7 @@ def inlined(function: Function) -> Function:
 
 
 def compile_kernel(module: str) -> bytes:
-    """The machine code of a module's `run(job, worker, task)`, as an object that exports `ewa_<module>`.
+    """A module's `run(job, worker, task)` as an object that exports `ewa_<module>`.
 
     The exported function runs tasks until a counter that all workers share reaches their number.
     """
@@ -53,7 +53,7 @@ def compile_kernel(module: str) -> bytes:
         elif not function.is_declaration:
             function.linkage = "internal"
     machine = target_machine()
-    tuning = binding.PipelineTuningOptions(speed_level=2)
+    tuning = binding.PipelineTuningOptions(speed_level=3)
     tuning.loop_vectorization = tuning.loop_interleaving = False
     builder = binding.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(code, builder)

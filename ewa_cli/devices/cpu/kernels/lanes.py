@@ -305,6 +305,6 @@ def shuffled(typing: Any, first: Any, second: Any, order: Any) -> Any:
     """Lanes of two vectors, numbered 0 to 31, by a constant string of base-32 digits."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Sequence[Code]) -> Code:
-        return shuffle(builder, *values[:2], [int(digit, 32) for digit in order.literal_value])
+        return shuffle(builder, values[0], values[1], [int(d, 32) for d in order.literal_value])
 
     return first(first, second, order), emit

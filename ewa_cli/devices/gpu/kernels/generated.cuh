@@ -308,6 +308,7 @@ DEVICE Mask cube_survives(const VolumeView& view, const Lattice& lattice, int pl
 DEVICE Real2 cube_blocks(const Lattice& lattice, int axis, const Real& first_cell, int side, int blocks);
 DEVICE Real4 axis_sample(const Lattice& lattice, int axis, const Real& cell);
 DEVICE Real slope(Real4 values, const Real& near, const Real& far);
+DEVICE Real3 cell_centre(const Lattice& lattice, Real3 cell);
 DEVICE Real level_of(const VolumeView& view, const Real& value);
 DEVICE Real eroded(const VolumeView& view, const Lattice& lattice, Real3 u, const Real& level, Real3 gradient);
 DEVICE Real level_spread(const Lattice& lattice, Real3 gradient);
@@ -461,6 +462,13 @@ DEVICE Real4 axis_sample(const Lattice& lattice, int axis, const Real& cell) {
 
 DEVICE Real slope(Real4 values, const Real& near, const Real& far) {
   return ((values[2] - values[0]) * near) + ((values[3] - values[1]) * far);
+}
+
+DEVICE Real3 cell_centre(const Lattice& lattice, Real3 cell) {
+  auto x = clamp(cell[0], lattice.box_low[0] + 0.5f, lattice.box_high[0] - 0.5f);
+  auto y = clamp(cell[1], lattice.box_low[1] + 0.5f, lattice.box_high[1] - 0.5f);
+  auto z = clamp(cell[2], lattice.box_low[2] + 0.5f, lattice.box_high[2] - 0.5f);
+  return moved(lattice.camera_from_cell, tuple_of(x, y, z));
 }
 
 DEVICE Real level_of(const VolumeView& view, const Real& value) {

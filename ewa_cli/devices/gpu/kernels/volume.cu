@@ -24,7 +24,7 @@ DEVICE void make_kernel(int wave, Group brick, int number, const float* corner_a
   const Tuple<int, 3> whole = {brick.first_cell[0] + i, brick.first_cell[1] + j,
                                brick.first_cell[2] + k};
   const Real3 cell = {float(whole[0]), float(whole[1]), float(whole[2])};
-  const Real3 u = moved(lattice.camera_from_cell, cell), centre = on_canvas(view.lens, u);
+  const Real3 u = cell_centre(lattice, cell), centre = on_canvas(view.lens, u);
   const float share = cell_share(lattice, cell, centre[2], u[2]);
 
   Splat splat = {};
@@ -65,7 +65,7 @@ LARGE_KERNEL make_splats(int wave) {
         return float(brick.first_cell[axis] + (t >> axis & 1) * BRICK);
       };
       const Lattice& lattice = frame.sources[brick.index].lattice;
-      const Real3 u = moved(lattice.camera_from_cell, {corner(0), corner(1), corner(2)});
+      const Real3 u = cell_centre(lattice, {corner(0), corner(1), corner(2)});
       const bool is_lit = frame.view.light == STUDIO_LIGHT;
       corner_ambient[t] = is_lit ? ambient_at(frame.view, frame.ambient, u) : 1.0f;
     }
