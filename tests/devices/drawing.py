@@ -13,7 +13,7 @@ from tests.oracles.compare import psnr
 from tests.oracles.marcher import Marcher
 
 TURN = Rotation.from_rotvec([0.5, -1.1, 0.7])
-JUDGED = 200, 180  # In a smaller picture, outlines alone would decide a figure in decibels.
+JUDGED = 240, 216  # In a smaller picture, outlines alone would decide a figure in decibels.
 
 
 def draw(device, subject, view, pixels=Pixels.FLOAT, **shot):

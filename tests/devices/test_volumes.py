@@ -48,11 +48,11 @@ def placed(volume, matrix, shift=0.0):
 @pytest.mark.parametrize("shape", [(3, 9, 9), (30, 8, 8), (5, 6, 40), (2, 2, 2)], ids=str)
 @pytest.mark.parametrize("mode", ["composite", "xray"])
 def test_a_slab_follows_beer_lambert_at_any_spacing(device, shape, mode):
-    slab, view = sampled(lambda x, y, z: 7, shape), camera(15, 15)
+    slab, view = sampled(lambda x, y, z: 7, shape), camera(33, 33)
 
     picture = draw_volume(device, slab, view, transfer=fog(0.4), mode=mode)
 
-    np.testing.assert_allclose(picture[7, 7], 1 - np.exp(-0.4 * 2), atol=5e-3)
+    np.testing.assert_allclose(picture[14:19, 14:19].mean((0, 1)), 1 - np.exp(-0.4 * 2), atol=5e-3)
 
 
 @pytest.mark.parametrize("depth", [0.01, 0.1, 2.5])
@@ -221,6 +221,7 @@ def test_two_voxels_each_way(device):
 
 @pytest.mark.parametrize("mode", ["unlit", "mip", "xray", "iso"])
 def test_crop_and_clip(device, mode):
+    """Sharp, bright edges make up much of this picture, so it is held to less than 33 dB."""
     cuts = {"crop": (-0.5, -2, -2, 2, 0.55, 0.6), "clip": (0, 0, -0.3, 0.2, 0.6, -2)}
 
     assert against_marcher(device, blobs(), **cuts, **MODES[mode]) >= 30

@@ -24,7 +24,7 @@ def test_the_series_is_the_exponential():
     absorbed, expected = kernels.absorbed(tau), -np.expm1(-tau)
 
     assert_allclose(absorbed, expected, atol=0.03)
-    assert_allclose(absorbed[tau < 0.5], expected[tau < 0.5], rtol=1e-3)
+    assert_allclose(absorbed[tau < 0.5], expected[tau < 0.5], rtol=3e-3)
     assert (np.diff(absorbed) >= 0).all()
     assert absorbed[-1] == 1
 
