@@ -114,6 +114,19 @@ def test_extreme_volumes(device, volume, mode):
     assert_volume_drawn(device, volume, Look(mode=mode), oblique(20, 14))
 
 
+@pytest.mark.parametrize("mode", get_args(Mode))
+@pytest.mark.parametrize(
+    ("step", "outlier", "intercept"),
+    [(1e-45, 0, 0), (1e-45, 1, 0), (1e-30, 3e38, 0), (1, -3e38, 0), (1e13, 0, 1e30)],
+)
+def test_values_that_differ_by_next_to_nothing(device, mode, step, outlier, intercept):
+    volume = blobs(np.float32, (9, 9, 9))
+    volume.values[...] *= step
+    volume.values[0, 0, 0] = outlier
+
+    assert_volume_drawn(device, replace(volume, intercept=intercept), Look(mode=mode), oblique())
+
+
 @given(looks)
 def test_extreme_looks(device, look):
     assert_volume_drawn(device, blobs(shape=(7, 6, 5)), look, oblique(20, 14))
