@@ -22,7 +22,7 @@ from ewa_cli.maths.primitives import (
     where,
 )
 from ewa_cli.maths.projection import ray_through
-from ewa_cli.maths.vectors import clamp, dot, mix, moved
+from ewa_cli.maths.vectors import clamp, dot, mix, moved, scaled
 
 SHELL_FADE = 1.1
 _SPREAD = 0.5
@@ -83,7 +83,8 @@ def cell_extinction(
     """The layer's extinction in a cell; for a maximum, 1 wherever the layer holds the level."""
     if view.takes_maximum:
         return where(mean_extinction(lattice, tables, level, 0.0) > 0.0, 1.0, 0.0)
-    return mean_extinction(lattice, tables, level, level_spread(lattice, gradient))
+    spread = level_spread(lattice, gradient)
+    return lattice.hardness * mean_extinction(lattice, tables, level, spread)
 
 
 def mean_extinction(lattice: Lattice, tables: Table, level: Real, spread: Real) -> Real:
@@ -140,19 +141,21 @@ def plane_normal(view: VolumeView, plane: int) -> Real3:
     return view.planes[5 * plane], view.planes[5 * plane + 1], view.planes[5 * plane + 2]
 
 
-def cut(view: VolumeView, lattice: Lattice, plane: int, u: Real3, matter: Real4) -> Real4:
-    """A cell's gradient and extinction after one cut, whose face is lit as a flat surface."""
-    depth = -beyond_plane(view, plane, u)
-    thin = minimum(2.0 - 0.5 * matter[3] * depth, 2.0 - depth / maximum(3.0 * lattice.pitch, 1.5))
-    on_face = clamp(thin, 0.0, 1.0) * view.planes[5 * plane + 4]
-    x, y, z = plane_normal(view, plane)
-    inward = -8.0 * view.edge_gradient
-    return (
-        mix(matter[0], inward * x, on_face),
-        mix(matter[1], inward * y, on_face),
-        mix(matter[2], inward * z, on_face),
-        matter[3] * clamp(0.5 + depth * (1.0 / lattice.pitch), 0.0, 1.0),
-    )
+def cut(view: VolumeView, lattice: Lattice, u: Real3, gradient: Real3, extinction: Real) -> Real4:
+    """A cell's gradient and extinction after the cuts. A face in view is lit as a flat surface."""
+    left, face_depth = extinction, 0.0 * extinction + _FARTHEST_LEVEL
+    x, y, z = gradient
+    for plane in range(view.plane_count):
+        depth = -beyond_plane(view, plane, u)
+        left = left * clamp(0.5 + depth * (1.0 / lattice.pitch), 0.0, 1.0)
+        if view.planes[5 * plane + 4] > 0.0:
+            is_nearest = depth < face_depth
+            face = scaled(plane_normal(view, plane), -8.0 * view.edge_gradient)
+            x, y = where(is_nearest, face[0], x), where(is_nearest, face[1], y)
+            z, face_depth = where(is_nearest, face[2], z), minimum(depth, face_depth)
+    skin = maximum(3.0 * lattice.pitch, 1.5)
+    flat = clamp(2.0 - face_depth * maximum(0.7 * extinction, 1.0 / skin), 0.0, 1.0)
+    return mix(gradient[0], x, flat), mix(gradient[1], y, flat), mix(gradient[2], z, flat), left
 
 
 def cell_matter(
@@ -169,8 +172,8 @@ def cell_matter(
     extinction = cell_extinction(view, lattice, tables, level, gradient)
     if view.gradient_scale > 0.0:
         extinction = extinction * gradient_factor(view, tables, (x, y, z))
-    for plane in range(view.plane_count):
-        x, y, z, extinction = cut(view, lattice, plane, u, (x, y, z, extinction))
+    if view.plane_count:
+        x, y, z, extinction = cut(view, lattice, u, gradient, extinction)
     extinction = extinction * share
     if view.takes_maximum:
         extinction = where(extinction > _LEAST_SHARE_OF_DISC, extinction, 0.0)

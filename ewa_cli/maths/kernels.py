@@ -74,7 +74,7 @@ def optical_depth(peak: Real, halvings: Real) -> Real:
 
 def absorbed(tau: Real) -> Real:
     """1 − exp(−τ), by a short series: exact for faint kernels, and within 0.03 for any."""
-    root = maximum(1.0 + tau * (-0.5 + tau * (0.125 - tau * (1.0 / 48.0))), 0.0)
+    root = maximum(1.0 + tau * (-0.5 + tau * (0.125 - tau * (1.0 / 64.0))), 0.0)
     return 1.0 - root * root
 
 

@@ -65,6 +65,7 @@ class Lattice(Record):
     block_step: Float3
     pitch: float
     cell_volume: float
+    hardness: float  # A factor on the extinction.
     erosion: float  # In cells; see `cells.eroded`.
     layer: int
     extinction_below: float  # Beyond the table's ends.

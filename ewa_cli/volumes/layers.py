@@ -1,6 +1,6 @@
 """Splitting the extinction into a dense and a faint layer, and finding where each is.
 
-Faint matter needs only an eighth of the kernels. Dividing the extinction, rather than space,
+Faint matter needs an eighth of the kernels, or fewer. Dividing the extinction, rather than space,
 leaves no seam between the two.
 """
 
@@ -11,10 +11,9 @@ import numpy as np
 from ewa_cli.maths.lattices import PEAK_STEPS
 from ewa_cli.model.choices import Mode
 from ewa_cli.volumes.grid import Field, by_slabs, fold
-from ewa_cli.volumes.modes import MODES
 from ewa_cli.volumes.tables import Classes
 
-_FAINT_DEPTH = 24  # Matter is faint up to this optical depth along the volume's diagonal.
+_FAINT_DEPTH = 44  # Matter is faint up to this optical depth along the volume's diagonal.
 _FAINT_BRIGHTNESS = 0.1  # And for a maximum, up to this.
 _LEAST_FAINT_BLOCKS = 0.3  # Of the dense blocks' number. Fewer do not repay a second lattice.
 _ROW_PADDING = 16
@@ -51,7 +50,10 @@ def split_layers(field: Field, classes: Classes, mode: Mode) -> list[Layer]:
     any_peaks = np.maximum(dense_peaks, faint_peaks)
     parts = [(whole, any_peaks, 1)]
     if np.count_nonzero(any_peaks) - dense_count > _LEAST_FAINT_BLOCKS * dense_count:
-        parts = [(whole - faint, dense_peaks, 1), (faint, faint_peaks, MODES[mode].faint_spacing)]
+        parts = [
+            (whole - faint, dense_peaks, 1),
+            (faint, faint_peaks, _spacing(field, faint, mode)),
+        ]
     return [Layer(e, *_pyramid(peaks), spacing) for e, peaks, spacing in parts if peaks.any()]
 
 
@@ -63,6 +65,12 @@ def _faint_share(field: Field, classes: Classes, mode: Mode) -> np.ndarray:
         rows = np.rint(classes.extinctions * (len(classes.palette) - 1)).astype(int)
         return np.maximum.accumulate(classes.palette[rows, :3].max(1)) < _FAINT_BRIGHTNESS
     return np.clip(2 - classes.extinctions * field.diagonal / (field.unit * _FAINT_DEPTH), 0, 1)
+
+
+def _spacing(field: Field, faint: np.ndarray, mode: Mode) -> int:
+    """The fainter the layer, the less of its detail can show."""
+    depth = faint.max() * field.diagonal / field.unit
+    return 2 if mode == "mip" else 4 if depth < 5 else 3 if depth < 14 else 2
 
 
 def _peaks(field: Field, classes: Classes, parts: list[np.ndarray], ranked: bool) -> np.ndarray:

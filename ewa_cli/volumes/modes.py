@@ -11,7 +11,6 @@ class Rules:
     pitch_pixels: how far apart kernels stand in the picture.
     knee: the pitch, in voxels, under which it shrinks only with the root of the pixel's size.
     clear_enough: a pixel that lets less light through counts as opaque.
-    faint_spacing: the faint layer's pitch over the dense one's.
     erosion: in cells; see `maths.cells.eroded`.
     is_projection: nothing is lit, and a whole pixel takes its colour from a palette.
     """
@@ -19,7 +18,6 @@ class Rules:
     pitch_pixels: float
     knee: float
     clear_enough: float
-    faint_spacing: int = 2
     erosion: float = 0.0
     is_projection: bool = False
 
@@ -28,5 +26,5 @@ MODES: dict[Mode, Rules] = {
     "composite": Rules(1.9, 0.24, 0.03),
     "iso": Rules(1.0, 0.1, 0.03, erosion=0.5),
     "mip": Rules(2.1, 0.28, 1.0, erosion=0.45, is_projection=True),
-    "xray": Rules(1.5, 0.28, 0.004, faint_spacing=3, erosion=0.25, is_projection=True),
+    "xray": Rules(1.5, 0.28, 0.004, erosion=0.25, is_projection=True),
 }

@@ -40,11 +40,15 @@ def choose_pitch(medium: Medium, camera: Camera) -> tuple[list[Shell], float]:
     distance = float(np.linalg.norm(centre - camera.position)) / field.unit
     focal = math.sqrt(camera.fx * camera.fy)
 
+    # From close by, most matter lies well past the start of its shell, where kernels are smaller.
+    immersion = 1 if camera.parallel else np.interp(distance / radius, (0.5, 1.5), (1.5, 1))
+
     def pixel_at(reach: float) -> float:
         return 1 / (focal * field.unit) if camera.parallel else reach / focal
 
     def pitch_at(reach: float) -> float:
-        return min(_pitch(medium, camera, pixel_at(reach)), 2 * radius / _LEAST_KERNELS)
+        pitch = _pitch(medium, camera, pixel_at(reach)) * immersion
+        return min(pitch, 2 * radius / _LEAST_KERNELS)
 
     reach = max(distance - 0.5 * radius, 0.1 * radius)  # Of the surfaces that face the camera.
     typical = max(reach, 0.5 * radius)
@@ -62,9 +66,9 @@ def _pitch(medium: Medium, camera: Camera, pixel: float) -> float:
     mode = MODES[medium.look.mode]
     pitch = mode.pitch_pixels * pixel
     # Wide kernels fatten dense matter, so a small picture is drawn finer and averaged, though
-    # never finer than a large one.
+    # always a little coarser than a large one.
     smallness = math.sqrt(camera.width * camera.height) / _FULL_SIDE
-    pitch = min(pitch, max(_SMALL_PICTURE_PITCH, pitch * smallness))
+    pitch = min(pitch, max(_SMALL_PICTURE_PITCH, 1.07 * pitch * smallness))
     pitch = max(pitch, _CANVAS_PITCH * pixel / _MOST_SUPERSAMPLING)
     # Once a voxel spans many pixels, finer kernels show less and less that is new.
     return max(pitch, math.sqrt(pitch * mode.knee), mode.knee / 3) / DETAIL[medium.look.detail]
@@ -72,6 +76,6 @@ def _pitch(medium: Medium, camera: Camera, pixel: float) -> float:
 
 def _canvas_scale(wanted: float) -> float:
     """Whole numbers or sixteenths, so that the canvas seldom changes from frame to frame."""
-    if wanted > 1.9:
-        return min(math.floor(wanted + 0.1), _MOST_SUPERSAMPLING)
-    return 1 if 0.9 < wanted < 1.4 else max(1, math.floor(wanted * 16 + 0.25)) / 16
+    if wanted > 1.97:
+        return min(math.floor(wanted + 0.03), _MOST_SUPERSAMPLING)
+    return 1 if 0.97 < wanted < 1.4 else max(1, math.floor(wanted * 16 + 0.25)) / 16

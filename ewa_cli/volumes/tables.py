@@ -44,7 +44,8 @@ class Classes:
 
     def entries(self, stored: np.ndarray) -> np.ndarray:
         """The indices of stored values into `extinctions`."""
-        levels = stored * np.float32(self.level_scale) + np.float32(self.level_shift + 1)
+        with np.errstate(over="ignore"):
+            levels = stored * np.float32(self.level_scale) + np.float32(self.level_shift + 1)
         return levels.clip(0, TABLE_SIZE + 1, out=levels).astype(np.intp)
 
 
@@ -116,7 +117,10 @@ def _table_range(
         low, high = max(low, field.least), min(high, field.most)
     if field.has_holes and look.mode in ("composite", "xray") and opacities[0, 1] > 0:
         low = field.least  # So that the holes alone lie below the table.
-    return (low, high) if high > low else (low - 0.5, low + 0.5)
+    # Wide enough that levels fit in float32.
+    least_width = max(1e-6 * abs(low), 1e-20 * field.slope) if high > low else max(1, abs(low))
+    margin = max(0, least_width - (high - low)) / 2
+    return low - margin, high + margin
 
 
 def _surface_colour(look: Look, curves: TransferFunction) -> np.ndarray:

@@ -13,7 +13,7 @@ from ewa_cli.devices.cpu.kernels.lanes import (
     mask_bits,
     shuffled,
 )
-from ewa_cli.devices.cpu.kernels.memory import load, load_columns, store, view_as
+from ewa_cli.devices.cpu.kernels.memory import load, load_columns, prefetch, store, view_as
 from ewa_cli.devices.cpu.kernels.queues import (
     BRICK_WORK,
     DX,
@@ -47,7 +47,7 @@ from ewa_cli.maths.primitives import Real, Real4, minimum, where
 from ewa_cli.maths.projection import falloff
 from ewa_cli.maths.records import Floats, Ints
 
-_BATCH = 48
+_BATCH = 24
 _BATCHED = BRICK_WORK  # No brick is being made meanwhile.
 _PLACES = (_BATCH + 16 * 16) * LANES  # After the vectors: each patch's pixel and kernel.
 
@@ -84,6 +84,7 @@ def blend_slab(job: VolumeJob, tile: Tile, slab: int) -> None:
             free[free_count] = slot
             free_count += 1
             slot = kernel[NEXT_KERNEL]
+            prefetch(queues + slot * KERNEL_WORDS)
             if slot == NONE and buckets:
                 slot = heads[lowest_bit(buckets)]
                 buckets &= buckets - 1

@@ -39,7 +39,7 @@ from ewa_cli.devices.cpu.kernels.queues import (
 from ewa_cli.devices.cpu.layout import CUBE_WORDS, LANES, SCRATCH_BYTES, SLAB, TILE, VolumeJob
 
 _WHOLE_TILE = 0xF0F0
-_PATCHES_PER_CHECK = 1024  # Looking for opaque blocks costs about as much as 100 patches.
+_PATCHES_PER_CHECK = 320  # Looking for opaque blocks costs about as much as 100 patches.
 
 
 def run(job: VolumeJob, worker: int, number: int) -> None:

@@ -97,6 +97,7 @@ struct Lattice {
   Tuple<float, 3> block_step;
   float pitch;
   float cell_volume;
+  float hardness;
   float erosion;
   int layer;
   float extinction_below;
@@ -104,7 +105,7 @@ struct Lattice {
   float shell_start;
   float shell_end;
 };
-static_assert(sizeof(Lattice) == 224);
+static_assert(sizeof(Lattice) == 228);
 
 struct Finish {
   int pixels;
@@ -288,7 +289,7 @@ struct Source {
   unsigned char* peaks;
   int* levels;
 };
-static_assert(sizeof(Source) == 256);
+static_assert(sizeof(Source) == 264);
 
 struct VolumeFrame {
   Raster raster;
@@ -325,7 +326,7 @@ DEVICE Real share_in_shell(const Lattice& lattice, const Real& distance, const R
 DEVICE Real cell_share(const Lattice& lattice, Real3 cell, const Real& distance, const Real& z);
 DEVICE Real beyond_plane(const VolumeView& view, int plane, Real3 u);
 DEVICE Real3 plane_normal(const VolumeView& view, int plane);
-DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, Real4 matter);
+DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, Real3 u, Real3 gradient, const Real& extinction);
 template <class Table0>
 DEVICE Real4 cell_matter(const VolumeView& view, const Lattice& lattice, const Table0& tables, Real3 u, const Real& level, Real3 gradient, const Real& share);
 template <class Reals0>
@@ -493,7 +494,8 @@ DEVICE Real cell_extinction(const VolumeView& view, const Lattice& lattice, cons
   if (view.takes_maximum) {
     return where(mean_extinction(lattice, tables, level, 0.0f) > 0.0f, 1.0f, 0.0f);
   }
-  return mean_extinction(lattice, tables, level, level_spread(lattice, gradient));
+  auto spread = level_spread(lattice, gradient);
+  return lattice.hardness * mean_extinction(lattice, tables, level, spread);
 }
 
 template <class Table0>
@@ -551,16 +553,31 @@ DEVICE Real3 plane_normal(const VolumeView& view, int plane) {
   return tuple_of(view.planes[5 * plane], view.planes[(5 * plane) + 1], view.planes[(5 * plane) + 2]);
 }
 
-DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, int plane, Real3 u, Real4 matter) {
-  auto depth = -beyond_plane(view, plane, u);
-  auto thin = minimum(2.0f - ((0.5f * matter[3]) * depth), 2.0f - (depth / Real(maximum(3.0f * lattice.pitch, 1.5f))));
-  auto on_face = clamp(thin, 0.0f, 1.0f) * view.planes[(5 * plane) + 4];
-  const auto whole1 = plane_normal(view, plane);
-  auto x = whole1[0];
-  auto y = whole1[1];
-  auto z = whole1[2];
-  auto inward = (-8.0f) * view.edge_gradient;
-  return tuple_of(mix(matter[0], inward * x, on_face), mix(matter[1], inward * y, on_face), mix(matter[2], inward * z, on_face), matter[3] * clamp(0.5f + (depth * (1.0f / Real(lattice.pitch))), 0.0f, 1.0f));
+DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, Real3 u, Real3 gradient, const Real& extinction) {
+  const auto whole1 = tuple_of(extinction, (0.0f * extinction) + _FARTHEST_LEVEL);
+  auto left = whole1[0];
+  auto face_depth = whole1[1];
+  const auto whole2 = gradient;
+  auto x = whole2[0];
+  auto y = whole2[1];
+  auto z = whole2[2];
+  for (int plane = 0; plane < view.plane_count; ++plane) {
+    auto depth = -beyond_plane(view, plane, u);
+    left = left * clamp(0.5f + (depth * (1.0f / Real(lattice.pitch))), 0.0f, 1.0f);
+    if (view.planes[(5 * plane) + 4] > 0.0f) {
+      auto is_nearest = depth < face_depth;
+      auto face = scaled(plane_normal(view, plane), (-8.0f) * view.edge_gradient);
+      const auto whole3 = tuple_of(where(is_nearest, face[0], x), where(is_nearest, face[1], y));
+      x = whole3[0];
+      y = whole3[1];
+      const auto whole4 = tuple_of(where(is_nearest, face[2], z), minimum(depth, face_depth));
+      z = whole4[0];
+      face_depth = whole4[1];
+    }
+  }
+  auto skin = maximum(3.0f * lattice.pitch, 1.5f);
+  auto flat = clamp(2.0f - (face_depth * maximum(0.7f * extinction, 1.0f / Real(skin))), 0.0f, 1.0f);
+  return tuple_of(mix(gradient[0], x, flat), mix(gradient[1], y, flat), mix(gradient[2], z, flat), left);
 }
 
 template <class Table0>
@@ -573,8 +590,8 @@ DEVICE Real4 cell_matter(const VolumeView& view, const Lattice& lattice, const T
   if (view.gradient_scale > 0.0f) {
     extinction = extinction * gradient_factor(view, tables, tuple_of(x, y, z));
   }
-  for (int plane = 0; plane < view.plane_count; ++plane) {
-    const auto whole2 = cut(view, lattice, plane, u, tuple_of(x, y, z, extinction));
+  if (view.plane_count) {
+    const auto whole2 = cut(view, lattice, u, gradient, extinction);
     x = whole2[0];
     y = whole2[1];
     z = whole2[2];
@@ -665,7 +682,7 @@ DEVICE Real optical_depth(const Real& peak, const Real& halvings) {
 }
 
 DEVICE Real absorbed(const Real& tau) {
-  auto root = maximum(1.0f + (tau * ((-0.5f) + (tau * (0.125f - (tau * (1.0f / Real(48.0f))))))), 0.0f);
+  auto root = maximum(1.0f + (tau * ((-0.5f) + (tau * (0.125f - (tau * (1.0f / Real(64.0f))))))), 0.0f);
   return 1.0f - (root * root);
 }
 
