@@ -1,14 +1,15 @@
 """The real scenes and scans on which speed and picture quality are judged."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ewa_cli.formats.scenes import read_scene
-from ewa_cli.formats.scenes.ply_writer import write_ply
 from tests.benchmarks.orbits import Orbit
 from tests.benchmarks.store import cached, cached_json, cached_volume, real
+from tests.formats.scenes.writers import inria_columns, numbered, write_elements
 
 BONE, SOFT = (Path(__file__).parent / "presets" / name for name in ("bone.json", "soft.json"))
 CRANIUM_ORBIT = Orbit((122, 122, 70), 460)
@@ -88,8 +89,9 @@ def resampled_cranium(size, name="cranium", dtype="int16", change=lambda plane: 
 
 
 def save_ply(gaussians, path):
-    with path.open("wb") as stream:
-        write_ply(gaussians, stream)
+    """With no normals: F3D draws nothing where they are zero, as in Inria's files."""
+    columns = inria_columns(replace(gaussians, opacities=gaussians.opacities.clip(1e-7, 1 - 1e-7)))
+    write_elements(path, {"vertex": columns | numbered("rot", gaussians.rotations)})
 
 
 def _stretched(values, count):

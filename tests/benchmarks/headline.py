@@ -24,7 +24,7 @@ from tests.benchmarks.store import DATA, SAMPLES
 from tests.benchmarks.tables import beside, times
 
 _ORBIT = 120
-_SAMPLE_ORBIT = Orbit((0, 0, 0), 500)
+_SAMPLE_ORBIT = Orbit((0, -10, 10), 500)
 
 
 def scene_frames():
@@ -136,7 +136,7 @@ def start_up():
 def _scene(count=8):
     if DATA.is_dir():
         return playbot(count)
-    path = SAMPLES / "scene.ply"
+    path = made.as_ply(SAMPLES / "scene.ply")
     return SceneCase("sample scene", path, made.orbit_about(path, 2.5).file(count))
 
 

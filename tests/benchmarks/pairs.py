@@ -11,6 +11,7 @@ from ewa_cli.devices.volume_plan import plan_volume
 from ewa_cli.formats.cameras import read_cameras
 from ewa_cli.formats.scenes import read_scene
 from ewa_cli.jobs.volumes import VolumeSource
+from ewa_cli.maths.cells import beyond_plane
 from ewa_cli.maths.kernels import KERNEL_FALLOFF, kernel_shape
 from ewa_cli.maths.projection import on_canvas, reach
 from ewa_cli.maths.splats import LOG2_LEAST_ALPHA, in_camera, splat_shape
@@ -62,6 +63,8 @@ def _lattice_pairs(medium, plan, number):
     in_shell = (distances >= lattice.shell_start) & (distances < lattice.shell_end)
     is_filled = medium.layers[lattice.layer].extinctions[entries] > 0
     u = u[:, is_filled & in_shell & (u[2] > lattice.pitch)]
+    for plane in range(plan.view.plane_count):
+        u = u[:, beyond_plane(plan.view, plane, u) < 0]
     shape = kernel_shape(plan.view, lattice, u, 1.0)[:3]
     return _tiles_touched(lens, u, shape, KERNEL_FALLOFF) * counts.prod() / _SAMPLE
 

@@ -24,8 +24,9 @@ def scene_formats():
     Ours is `load_s` of `--stats`, which counts the import of the format's libraries.
     splat-transform's is its library's read into columns. The floor is reading the bytes.
     """
+    gaussians = scene_writers.random_gaussians(_GAUSSIANS)
     for name, write in scene_writers.WRITERS.items():
-        path = cached(name, lambda to, w=write: w(scene_writers.random_gaussians(_GAUSSIANS), to))
+        path = cached(f"format-{name}", lambda to, write=write: write(gaussians, to))
         floor_s = read_bytes(path)
         ours = frames("render", path, _GLANCE.file(1), repeats=2)
         theirs = None if name in _NOT_FOR_THE_PEER else peer_read(path).load_s

@@ -127,7 +127,7 @@ def _orbit_and_picture(path, look):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder, "{frame}.npy")
         run = ewa("volume", path, "--cameras", CRANIUM_ORBIT.file(), *look, "-o", output)
-        return run, np.load(Path(folder, "0000.npy"))[..., :3]
+        return run, np.load(Path(folder, "0000.npy"))
 
 
 def _hollow_ply(folder, count):

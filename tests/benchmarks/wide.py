@@ -18,7 +18,7 @@ from tests.benchmarks.cases import (
     resampled_cranium,
 )
 from tests.benchmarks.pairs import scene_pairs, volume_pairs
-from tests.benchmarks.peers.timing import SCENE_PEERS, VOLUME_PEERS, peer_frames
+from tests.benchmarks.peers.timing import VOLUME_PEERS, peer_frames
 from tests.benchmarks.runner import ewa, frames
 from tests.benchmarks.store import real
 from tests.benchmarks.tables import beside, times
@@ -34,8 +34,9 @@ _AVX2 = {
 def scenes():
     """Frames of scenes, at 1080p unless named.
 
-    The median of two cameras. A pair is a Gaussian and a 16-pixel tile that it touches, hidden or
-    not. The last column compares the time per pair with the first row's.
+    The median of two cameras, beside the faster of the scene peers. A pair is a Gaussian and a
+    16-pixel tile that it touches, hidden or not. The last column compares the time per pair with
+    the first row's.
     """
     bot, many, orbit = playbot().scene, made.copies(6_000_000), PLAYBOT_ORBIT
     others = [made.as_ply(real(f"splats/{name}")) for name in ("skull.sog", "plant.splat")]
@@ -60,10 +61,7 @@ def scenes():
     for name, (path, ring) in (cases | alone).items():
         cameras = ring.file(_CAMERAS)
         ours = _steady("render", path, ring)
-        peers = {
-            peer: peer_frames(peer, path, cameras).frame_ms if name in cases else None
-            for peer in SCENE_PEERS
-        }
+        peers = {"F3D": peer_frames("F3D", path, cameras).frame_ms if name in cases else None}
         cells = per_pair.cells(ours, scene_pairs(path, cameras))
         yield {"Scene": name, **beside(ours.frame_ms, peers, "ms"), **cells}
 

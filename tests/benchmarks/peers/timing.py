@@ -10,9 +10,12 @@ import math
 import os
 import statistics
 import sys
+import tempfile
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+
+from imageio.v3 import imread
 
 from tests.benchmarks.runner import Failure, Run, execute
 
@@ -52,14 +55,16 @@ def peer_frames(peer, path, cameras, tf=None, mip=False, shade=True):
 def peer_still(peer, path, cameras, tf=None):
     """A whole process that loads, draws the first camera and writes the picture."""
     job = _job(path, cameras, tf, mip=False, shade=True)
-    if peer != "splat-transform":
-        return _drive(peer, job | {"cameras": job["cameras"][:1], "output": "still.png"})
-    camera = job["cameras"][0]
-    options = [f"--camera-fov={camera['fov']}", "--resolution={}x{}".format(*job["size"])]
-    for flag, key in ("pos", "position"), ("target", "target"), ("up", "up"):
-        x, y, z = camera[key]
-        options.append(f"--camera-{flag}={-x},{-y},{z}")  # Its command turns a PLY about z.
-    return _run(_NODE, _SPLAT_TRANSFORM, "--quiet", *options, path, "still.webp")
+    with tempfile.TemporaryDirectory() as folder:
+        if peer == "splat-transform":
+            output = Path(folder, "still.webp")
+            run = _run(_NODE, _SPLAT_TRANSFORM, "--quiet", *_view_flags(job), path, output)
+        else:
+            output = Path(folder, "still.png")
+            run = _drive(peer, job | {"cameras": job["cameras"][:1], "output": str(output)})
+        if output.exists() and not imread(output)[..., :3].any():
+            raise Failure(f"{peer} drew nothing of {path}, so none of its times can be trusted")
+    return run
 
 
 def peer_read(path):
@@ -98,6 +103,16 @@ def _camera(entry):
         "forward": forward,
         "up": [-part for part in down],
     }
+
+
+def _view_flags(job):
+    """For splat-transform's own command, which turns a PLY half a turn about z."""
+    camera = job["cameras"][0]
+    flags = [f"--camera-fov={camera['fov']}", "--resolution={}x{}".format(*job["size"])]
+    for flag, key in ("pos", "position"), ("target", "target"), ("up", "up"):
+        x, y, z = camera[key]
+        flags.append(f"--camera-{flag}={-x},{-y},{z}")
+    return flags
 
 
 def _drive(peer, job):

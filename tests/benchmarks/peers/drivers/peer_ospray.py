@@ -19,7 +19,7 @@ VOXEL_TYPES = {"uint8": 2500, "int16": 3000, "uint16": 3500}
 FB_RGBA8, FB_COLOR, PIXELFILTER_POINT, TASK_FINISHED = 1, 1, 0, 100000
 
 # How each type is laid out; one that is not listed is a handle.
-DTYPES = {BOOL: "i4", INT: "i4", UINT: "u4", VEC3F: "f4", BOX1F: "f4"}
+DTYPES = {BOOL: "i4", INT: "i4", UINT: "u4", FLOAT: "f4", VEC3F: "f4", BOX1F: "f4"}
 DTYPES |= {kind: name for name, kind in VOXEL_TYPES.items()}
 TABLE_SIZE = 4096
 
@@ -90,6 +90,7 @@ def main() -> None:
     grid = commit(
         call("NewVolume", b"structuredRegular"),
         data=data(VOXEL_TYPES[voxels.dtype.name], voxels, voxels.shape[::-1]),
+        gridOrigin=(VEC3F, volume.origin),
         gridSpacing=(VEC3F, volume.spacing),
     )
     table, density = transfer_function(read_preset(job.tf, volume))
@@ -105,7 +106,7 @@ def main() -> None:
     # The headlight is a point at the eye, because a distant one turns grazing samples white.
     headlight = commit(call("NewLight", b"sphere"), visible=(BOOL, 0))
     extent = (np.array(voxels.shape[::-1]) - 1) * volume.spacing
-    centre = extent / 2
+    centre = volume.origin + extent / 2
     world = commit(
         call("NewWorld"),
         instance=data(INSTANCE, [instance], (1,)),

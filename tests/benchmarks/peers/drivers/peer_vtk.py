@@ -28,6 +28,7 @@ def main() -> None:
     image = vtkImageData()
     image.SetDimensions(volume.voxels.shape[::-1])
     image.SetSpacing(volume.spacing)
+    image.SetOrigin(volume.origin)
     image.GetPointData().SetScalars(numpy_to_vtk(volume.voxels.ravel()))
 
     mapper = vtkFixedPointVolumeRayCastMapper()
