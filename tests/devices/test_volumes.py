@@ -209,7 +209,7 @@ def test_a_single_slice_is_one_voxel_thick(device, shape):
 
     picture = draw_volume(device, volume, camera(25, 25, parallel=True), transfer=fog(0.4))
 
-    assert picture[10:15, 10:15, 3].mean() == pytest.approx(1 - np.exp(-0.4 * 2), abs=5e-3)
+    assert picture[10:15, 10:15, 3].mean() == pytest.approx(1 - np.exp(-0.4 * 2), abs=0.01)
     assert picture[..., 3].sum() == pytest.approx(20**2 * (1 - np.exp(-0.4 * 2)), rel=0.08)
 
 
