@@ -15,7 +15,7 @@ from tests.formats.volumes import writers as volume_writers
 _GAUSSIANS = 500_000
 _VOXELS, _SERIES = (256, 256, 128), (512, 512, 300)
 _GLANCE = Orbit((0, 0, 0), 20, size=(256, 256))
-_NOT_FOR_THE_PEER = "ascii.ply", "big-endian.ply", "points.ply"
+_NOT_FOR_THE_PEER = "ascii.ply", "big-endian.ply", "v1.spz", "points.ply"
 
 
 def scene_formats():
