@@ -57,7 +57,7 @@ def plan_volume(medium: Medium, shot: Shot) -> VolumePlan:
         (lattice.pitch for lattice in lattices), default=0
     )
     middle = centre[2] if camera.parallel else np.linalg.norm(centre)
-    distances = max(middle - radius, 0), max(middle + radius, 1)
+    distances = max(middle - radius, 0), max(middle * 1.000001 + radius, 1)
     return VolumePlan(view, canvas, lattices, grids, _tables(medium, shot), distances)
 
 

@@ -49,10 +49,11 @@ def slope(values: Real4, near: Real, far: Real) -> Real:
 
 
 def cell_centre(lattice: Lattice, cell: Real3) -> Real3:
-    """In camera space. A cell that the field's box cuts moves inside, to keep that edge sharp."""
-    x = clamp(cell[0], lattice.box_low[0] + 0.5, lattice.box_high[0] - 0.5)
-    y = clamp(cell[1], lattice.box_low[1] + 0.5, lattice.box_high[1] - 0.5)
-    z = clamp(cell[2], lattice.box_low[2] + 0.5, lattice.box_high[2] - 0.5)
+    """In camera space. An opaque cell that the field's box cuts moves in, for a sharp edge."""
+    inset = lattice.opaqueness - 0.5
+    x = clamp(cell[0], lattice.box_low[0] + inset, lattice.box_high[0] - inset)
+    y = clamp(cell[1], lattice.box_low[1] + inset, lattice.box_high[1] - inset)
+    z = clamp(cell[2], lattice.box_low[2] + inset, lattice.box_high[2] - inset)
     return moved(lattice.camera_from_cell, (x, y, z))
 
 
@@ -65,10 +66,11 @@ def eroded(view: VolumeView, lattice: Lattice, u: Real3, level: Real, gradient: 
 
     A kernel spreads its cell sideways, and this takes the hard outlines of some modes back.
     """
-    if lattice.erosion > 0.0:
+    if view.erosion > 0.0:
         along = dot(gradient, ray_through(view.lens, u))
         across = sqrt(maximum(dot(gradient, gradient) - along * along, 0.0))
-        return level - minimum(across * (lattice.erosion * lattice.pitch), _FARTHEST_LEVEL)
+        shift = view.erosion * lattice.opaqueness * lattice.pitch
+        return level - minimum(across * shift, _FARTHEST_LEVEL)
     return level
 
 
@@ -154,7 +156,9 @@ def cut(view: VolumeView, lattice: Lattice, u: Real3, gradient: Real3, extinctio
             x, y = where(is_nearest, face[0], x), where(is_nearest, face[1], y)
             z, face_depth = where(is_nearest, face[2], z), minimum(depth, face_depth)
     skin = maximum(3.0 * lattice.pitch, 1.5)
-    flat = clamp(2.0 - face_depth * maximum(0.7 * extinction, 1.0 / skin), 0.0, 1.0)
+    flat = clamp(
+        2.0 - face_depth * clamp(0.7 * extinction, 1.0 / skin, 0.6 / lattice.pitch), 0.0, 1.0
+    )
     return mix(gradient[0], x, flat), mix(gradient[1], y, flat), mix(gradient[2], z, flat), left
 
 

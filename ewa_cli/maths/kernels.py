@@ -26,8 +26,10 @@ from ewa_cli.maths.projection import (
 from ewa_cli.maths.shading import lit
 from ewa_cli.maths.vectors import clamp, cross, dot, scaled, turned_back
 
-KERNEL_SIGMA = 0.55  # In cells. Any narrower, and the lattice shows as ripples.
-_CUT_SQUARED = 8.0  # In σ². The Gaussian is lowered to reach zero there.
+# The Gaussian is lowered to reach zero at the cut. With this pair, the ripples that the width and
+# the cut each leave in a sheet of kernels nearly cancel: 1% remains, against 3% for 0.55 and 8.
+KERNEL_SIGMA = 0.53  # In cells.
+_CUT_SQUARED = 7.0  # In σ².
 KERNEL_RADIUS = KERNEL_SIGMA * math.sqrt(_CUT_SQUARED)
 KERNEL_FALLOFF = HALF_LOG2_E * _CUT_SQUARED
 DISC_FALLOFF = HALF_LOG2_E * 0.5 / KERNEL_SIGMA**2  # A disc of radius √½ cell leaves no gaps.
@@ -68,8 +70,8 @@ def kernel_alpha(peak: Real, halvings: Real) -> Real:
 def optical_depth(peak: Real, halvings: Real) -> Real:
     """τ where the footprint has halved so many times. The polynomial fits the lowered Gaussian."""
     t = maximum(KERNEL_FALLOFF - halvings, 0.0)
-    upper = 6.02291e-3 + t * (-1.31965e-3 + t * 2.00336e-4)
-    return peak * t * (1.593252e-2 + t * (-2.63013e-3 + t * upper))
+    upper = 6.030383e-3 + t * (-1.219440e-3 + t * 2.495694e-4)
+    return peak * t * (2.305183e-2 + t * (1.955406e-3 + t * upper))
 
 
 def absorbed(tau: Real) -> Real:

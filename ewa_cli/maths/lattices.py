@@ -37,6 +37,7 @@ class VolumeView(Record):
     level_shift: float
     gradient_scale: float  # From levels per unit to GRADIENT_FACTORS; 0 if that table is unused.
     edge_gradient: float  # In levels per unit. Much weaker gradients are noise, not surfaces.
+    erosion: float  # In cells; see `cells.eroded`.
     light: int
     takes_maximum: int  # A pixel keeps the highest kernel's red, not a blend.
     uses_palette: int  # A pixel's maximum, or else its alpha, picks its colour.
@@ -66,7 +67,7 @@ class Lattice(Record):
     pitch: float
     cell_volume: float
     hardness: float  # A factor on the extinction.
-    erosion: float  # In cells; see `cells.eroded`.
+    opaqueness: float  # 1 where a few cells are opaque, so that blur fattens them; else to 0.
     layer: int
     extinction_below: float  # Beyond the table's ends.
     extinction_above: float

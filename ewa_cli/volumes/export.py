@@ -8,7 +8,6 @@ from scipy.special import spence
 
 from ewa_cli.maths.cells import colour_of
 from ewa_cli.maths.harmonics import sh_colour
-from ewa_cli.maths.kernels import KERNEL_SIGMA
 from ewa_cli.maths.lattices import NO_LIGHT, STUDIO_LIGHT, Lattice, VolumeView
 from ewa_cli.maths.projection import Lens
 from ewa_cli.maths.shading import HEAD_AMBIENT, HEAD_DIFFUSE, ambient_at, shade
@@ -22,6 +21,7 @@ from ewa_cli.volumes.medium import Medium
 from ewa_cli.volumes.pitch import DETAIL, Shell
 
 _KERNELS = 2_000_000  # At normal detail.
+_SIGMA = 0.57  # In cells. Viewers do not lower their Gaussians, so narrower ones would ripple.
 _FINEST_PITCH = 0.4
 _VIEWER_DILATION = 0.3  # Pixels², which viewers add to every footprint.
 _VIEWER_PIXELS = 1400  # Along the volume's diagonal, in a typical view.
@@ -46,7 +46,6 @@ def to_gaussians(medium: Medium) -> Gaussians:
     for number, layer in enumerate(medium.layers):
         shell = Shell(pitch * layer.spacing)
         lattice, grid = make_lattice(medium, local_from_world, number, shell)
-        lattice.erosion = 0  # It depends on the view.
         scale, rotation = _shape(medium, lattice)
         for cells in filled_cells(medium, view, lattice, grid):
             kept, opacities = _opacities(cells, lattice, rng)
@@ -85,7 +84,7 @@ def _pitch(medium: Medium) -> float:
 def _shape(medium: Medium, lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     """The scales and rotation of a lattice's kernels, less the dilation to come."""
     axes, lengths, _ = np.linalg.svd(np.reshape(lattice.camera_from_cell, (3, 4))[:, :3])
-    variances = (KERNEL_SIGMA * medium.field.unit * lengths) ** 2
+    variances = (_SIGMA * medium.field.unit * lengths) ** 2
     dilation = _VIEWER_DILATION * (medium.field.diagonal / _VIEWER_PIXELS) ** 2
     rotation = Rotation.from_matrix(axes * np.linalg.det(axes)).as_quat()
     return np.sqrt(np.maximum(variances - dilation, variances / 2)), np.roll(rotation, 1)
@@ -95,7 +94,7 @@ def _opacities(
     cells: Cells, lattice: Lattice, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which cells get a Gaussian, and the opacity with which each absorbs as its cell would."""
-    area = 2 * math.pi * (KERNEL_SIGMA * lattice.pitch) ** 2
+    area = 2 * math.pi * (_SIGMA * lattice.pitch) ** 2
     depths = cells.extinction * (lattice.cell_volume / area)
     # Viewers would drop fainter kernels, so a few stand in for the rest.
     kept = depths > _LEAST_DEPTH * rng.random(len(depths))

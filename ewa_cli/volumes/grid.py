@@ -87,7 +87,8 @@ class Field:
 
 def prepare_field(volume: Volume) -> Field:
     values, slope, intercept = volume.values, volume.slope, volume.intercept
-    if slope <= 0 or values.dtype not in VOXEL_TYPES:
+    size = np.abs(_finite_sample(values)).max(initial=0)
+    if slope <= 0 or values.dtype not in VOXEL_TYPES or 0 < size < 1e-12 or size > 1e12:
         values, slope, intercept = _as_floats(values, slope, intercept)
     values, world_from_voxel = _with_thickness(values, volume.world_from_voxel)
     block = _block_size(values.shape[::-1], np.linalg.norm(world_from_voxel[:3, :3], axis=0))
@@ -161,12 +162,16 @@ def by_slabs(result: np.ndarray, cost: int, make: Callable[[int, int], np.ndarra
     return result
 
 
+def _finite_sample(values: np.ndarray) -> np.ndarray:
+    some = values.ravel()[:: 1 + values.size // 4099].astype(np.float64)
+    return some[np.isfinite(some)]
+
+
 def _as_floats(
     values: np.ndarray, slope: float, intercept: float
 ) -> tuple[np.ndarray, float, float]:
     """Float32 values that rise with the real ones, centred and scaled to keep their precision."""
-    some = values.ravel()[:: max(1, values.size // 4099)].astype(np.float64)
-    some = some[np.isfinite(some)]
+    some = _finite_sample(values)
     middle = float(np.median(some)) if some.size else 0.0
     scale = math.copysign(float(np.abs(some - middle).max(initial=0)) or 1.0, slope)
     if values.dtype.kind != "f":

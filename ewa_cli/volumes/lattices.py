@@ -29,6 +29,7 @@ def make_view(
         level_shift=classes.level_shift,
         gradient_scale=classes.gradient_scale,
         edge_gradient=medium.edge_gradient,
+        erosion=MODES[look.mode].erosion,
         light=NO_LIGHT if is_projection or paints_depth else _LIGHTS[look.light],
         takes_maximum=look.mode == "mip",
         uses_palette=is_projection and not paints_depth,
@@ -66,9 +67,7 @@ def make_lattice(
     hardness = (
         _SURFACE_DEPTH / shell.pitch * medium.look.opacity if medium.look.mode == "iso" else 1
     )
-    # Only matter that is opaque within a few cells is fattened by the kernels' blur.
     cell_depth = np.median(extinctions[extinctions > 0]) * hardness * shell.pitch
-    opaqueness = 1 if medium.look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1)
     lattice = Lattice(
         camera_from_cell=tuple(np.c_[axes * step, camera_from_voxel @ [*first, 1]].flat),
         camera_from_slope=tuple(np.c_[from_slope, np.zeros(3)].flat),
@@ -83,7 +82,7 @@ def make_lattice(
         pitch=shell.pitch,
         cell_volume=abs(np.linalg.det(axes * step)),
         hardness=hardness,
-        erosion=MODES[medium.look.mode].erosion * opaqueness,
+        opaqueness=1 if medium.look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1),
         layer=layer,
         extinction_below=extinctions[0],
         extinction_above=extinctions[-1],

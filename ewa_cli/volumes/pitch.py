@@ -14,7 +14,7 @@ from ewa_cli.volumes.medium import Medium
 from ewa_cli.volumes.modes import MODES
 
 DETAIL = {"low": 0.6, "normal": 1.0, "high": 1.6}  # Kernels per length.
-_CANVAS_PITCH = 1.25  # In canvas pixels, so that a kernel fits in 4×4 of them.
+_CANVAS_PITCH = 1.4  # In canvas pixels, so that a kernel fits in 4×4 of them.
 _FULL_SIDE = 1024
 _SMALL_PICTURE_PITCH = 0.42
 _LEAST_KERNELS = 48  # Along the volume's diagonal.

@@ -54,9 +54,10 @@ def survey(field: Field, modality: str | None) -> Survey:
     sample = sample.clip(-1000) if is_hounsfield else _without_padding(sample)
     top = _top(sample)
     low = next(value for value in (sample[sample.size // 500], sample[0]) if value < top)
-    counts, edges = np.histogram(sample.clip(low, top), _BINS, (low, top))
+    counts, edges = np.histogram((sample.clip(low, top) - low) / (top - low), _BINS, (0, 1))
     cut = _otsu(counts)
-    background, threshold = float(np.median(sample[sample <= edges[cut]])), float(edges[cut])
+    threshold = float(low + edges[cut] * (top - low))
+    background = float(np.median(sample[sample <= threshold]))
     is_solid = modality in ("CT", "MR") or (
         _has_valley(counts, cut) and _has_sharp_edge(field, background, threshold)
     )

@@ -51,6 +51,8 @@ class ProjectJob(Record):
     splats: Floats
     tiles_across: int
     tiles_down: int
+    first_row: int  # Only these rows of pixels are paired.
+    last_row: int
     pairs: Ints
     capacity: int
     pair_counts: Longs

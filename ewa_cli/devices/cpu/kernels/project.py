@@ -21,7 +21,7 @@ from ewa_cli.devices.cpu.kernels.memory import (
 from ewa_cli.devices.cpu.kernels.packing import packed_paint
 from ewa_cli.devices.cpu.layout import LANES, SCRATCH_BYTES, SPLAT_FLOATS, TILE, ProjectJob
 from ewa_cli.maths.harmonics import sh_colour
-from ewa_cli.maths.primitives import Mask, Real, Real3, maximum
+from ewa_cli.maths.primitives import Mask, Real, Real3, maximum, minimum
 from ewa_cli.maths.projection import on_canvas, reach
 from ewa_cli.maths.records import Floats, Ints
 from ewa_cli.maths.splats import LOG2_LEAST_ALPHA, in_camera, splat_shape, view_direction
@@ -61,6 +61,7 @@ def _project(
     half_width, half_height = reach((a, b, c), maximum(limit, 0.0))
     left, right = pixel_span(x, half_width, view.lens.width)
     top, bottom = pixel_span(y, half_height, view.lens.height)
+    top, bottom = maximum(top, job.first_row), minimum(bottom, job.last_row)
     seen = seen & (limit > 0.0) & (left <= right) & (top <= bottom)
     if mask_bits(seen) == 0:
         return count

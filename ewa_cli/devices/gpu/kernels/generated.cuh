@@ -7,7 +7,7 @@ constexpr int Pixels_RGBA = 2;
 constexpr int Pixels_YUV = 3;
 constexpr int Pixels_DEPTH = 4;
 constexpr float SHELL_FADE = 1.1f;
-constexpr float KERNEL_RADIUS = 1.5556349186104048f;
+constexpr float KERNEL_RADIUS = 1.4022481948642331f;
 constexpr int COLOURS = 0;
 constexpr int GRADIENT_FACTORS = 12290;
 constexpr int GRADIENT_STEPS = 256;
@@ -20,12 +20,12 @@ constexpr float SH_DC = 0.28209479177387814f;
 constexpr int PALETTE = 12546;
 constexpr int PALETTE_SIZE = 1024;
 constexpr float HALF_LOG2_E = 0.7213475204444817f;
-constexpr float KERNEL_SIGMA = 0.55f;
-constexpr float _CUT_SQUARED = 8.0f;
-constexpr float KERNEL_FALLOFF = 5.7707801635558535f;
-constexpr float DISC_FALLOFF = 1.1923099511479034f;
-constexpr float _RIM = 0.01831563888873418f;
-constexpr float _PEAK_PER_MASS = 0.17519938658278555f;
+constexpr float KERNEL_SIGMA = 0.53f;
+constexpr float _CUT_SQUARED = 7.0f;
+constexpr float KERNEL_FALLOFF = 5.049432643111372f;
+constexpr float DISC_FALLOFF = 1.2839934504173756f;
+constexpr float _RIM = 0.0301973834223185f;
+constexpr float _PEAK_PER_MASS = 0.1841832824991286f;
 constexpr int BRICK = 8;
 constexpr int PEAK_STEPS = 255;
 constexpr int MOST_PLANES = 7;
@@ -71,6 +71,7 @@ struct VolumeView {
   float level_shift;
   float gradient_scale;
   float edge_gradient;
+  float erosion;
   int light;
   int takes_maximum;
   int uses_palette;
@@ -82,7 +83,7 @@ struct VolumeView {
   Tuple<float, 12> ambient_from_camera;
   Tuple<int, 3> ambient_size;
 };
-static_assert(sizeof(VolumeView) == 292);
+static_assert(sizeof(VolumeView) == 296);
 
 struct Lattice {
   Tuple<float, 12> camera_from_cell;
@@ -98,7 +99,7 @@ struct Lattice {
   float pitch;
   float cell_volume;
   float hardness;
-  float erosion;
+  float opaqueness;
   int layer;
   float extinction_below;
   float extinction_above;
@@ -299,7 +300,7 @@ struct VolumeFrame {
   float* tables;
   float* ambient;
 };
-static_assert(sizeof(VolumeFrame) == 776);
+static_assert(sizeof(VolumeFrame) == 784);
 
 DEVICE Real extent_along(const Lattice& lattice, Real3 direction, const Real& half, const Real& radius);
 DEVICE Real2 cube_span(const Lens& lens, const Lattice& lattice, Real3 u, const Real& half, int axis, const Real& about);
@@ -466,9 +467,10 @@ DEVICE Real slope(Real4 values, const Real& near, const Real& far) {
 }
 
 DEVICE Real3 cell_centre(const Lattice& lattice, Real3 cell) {
-  auto x = clamp(cell[0], lattice.box_low[0] + 0.5f, lattice.box_high[0] - 0.5f);
-  auto y = clamp(cell[1], lattice.box_low[1] + 0.5f, lattice.box_high[1] - 0.5f);
-  auto z = clamp(cell[2], lattice.box_low[2] + 0.5f, lattice.box_high[2] - 0.5f);
+  auto inset = lattice.opaqueness - 0.5f;
+  auto x = clamp(cell[0], lattice.box_low[0] + inset, lattice.box_high[0] - inset);
+  auto y = clamp(cell[1], lattice.box_low[1] + inset, lattice.box_high[1] - inset);
+  auto z = clamp(cell[2], lattice.box_low[2] + inset, lattice.box_high[2] - inset);
   return moved(lattice.camera_from_cell, tuple_of(x, y, z));
 }
 
@@ -477,10 +479,11 @@ DEVICE Real level_of(const VolumeView& view, const Real& value) {
 }
 
 DEVICE Real eroded(const VolumeView& view, const Lattice& lattice, Real3 u, const Real& level, Real3 gradient) {
-  if (lattice.erosion > 0.0f) {
+  if (view.erosion > 0.0f) {
     auto along = dot(gradient, ray_through(view.lens, u));
     auto across = sqrt(maximum(dot(gradient, gradient) - (along * along), 0.0f));
-    return level - minimum(across * (lattice.erosion * lattice.pitch), _FARTHEST_LEVEL);
+    auto shift = (view.erosion * lattice.opaqueness) * lattice.pitch;
+    return level - minimum(across * shift, _FARTHEST_LEVEL);
   }
   return level;
 }
@@ -576,7 +579,7 @@ DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, Real3 u, Real3 
     }
   }
   auto skin = maximum(3.0f * lattice.pitch, 1.5f);
-  auto flat = clamp(2.0f - (face_depth * maximum(0.7f * extinction, 1.0f / Real(skin))), 0.0f, 1.0f);
+  auto flat = clamp(2.0f - (face_depth * clamp(0.7f * extinction, 1.0f / Real(skin), 0.6f / Real(lattice.pitch))), 0.0f, 1.0f);
   return tuple_of(mix(gradient[0], x, flat), mix(gradient[1], y, flat), mix(gradient[2], z, flat), left);
 }
 
@@ -677,8 +680,8 @@ DEVICE Real kernel_alpha(const Real& peak, const Real& halvings) {
 
 DEVICE Real optical_depth(const Real& peak, const Real& halvings) {
   auto t = maximum(KERNEL_FALLOFF - halvings, 0.0f);
-  auto upper = 0.00602291f + (t * ((-0.00131965f) + (t * 0.000200336f)));
-  return (peak * t) * (0.01593252f + (t * ((-0.00263013f) + (t * upper))));
+  auto upper = 0.006030383f + (t * ((-0.00121944f) + (t * 0.0002495694f)));
+  return (peak * t) * (0.02305183f + (t * (0.001955406f + (t * upper))));
 }
 
 DEVICE Real absorbed(const Real& tau) {
