@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,17 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("no ../shared/data")
     return SHARED
+
+
+@pytest.fixture(autouse=True)
+def restored_logger(monkeypatch):
+    """A command run in this process sets the logger up for itself."""
+    log = logging.getLogger("ewa")
+    for name, value in {"handlers": [*log.handlers], "propagate": log.propagate}.items():
+        monkeypatch.setattr(log, name, value)
+    level = log.level
+    yield
+    log.setLevel(level)
 
 
 @pytest.fixture

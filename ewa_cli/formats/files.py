@@ -96,15 +96,15 @@ def reading(path: Path, format_name: str) -> Iterator[None]:
         yield
     except EwaError:
         raise
-    except MemoryError:
-        raise InputError(
-            f"{path}: memory ran out while reading it. Use a smaller file or a larger machine."
-        ) from None
     except FileNotFoundError as error:
         named = error.filename is not None and os.fsdecode(error.filename) != str(path)
         cause = f"it needs {error.filename}, which is missing" if named else "no such file"
         raise InputError(f"{path}: {cause}. Check the path.") from None
     except Exception as error:
+        if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM:
+            raise InputError(
+                f"{path}: memory ran out while reading it. Use a smaller file or a larger machine."
+            ) from None
         # Libraries raise OSError for corrupt data too, but with no errno or a bad seek's.
         if isinstance(error, OSError) and error.errno and error.errno != errno.EINVAL:
             cause = os.strerror(error.errno).lower()

@@ -22,7 +22,7 @@ from ewa_cli.volumes.pitch import DETAIL, Shell
 
 _KERNELS = 2_000_000  # At normal detail.
 _SIGMA = 0.57  # In cells. Viewers do not lower their Gaussians, so narrower ones would ripple.
-_FINEST_PITCH = 0.4
+_FINEST_PITCH = 0.25
 _VIEWER_DILATION = 0.3  # Pixels², which viewers add to every footprint.
 _VIEWER_PIXELS = 1400  # Along the volume's diagonal, in a typical view.
 _LEAST_ALPHA = 2**LOG2_LEAST_ALPHA

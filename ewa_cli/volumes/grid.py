@@ -13,6 +13,7 @@ VOXEL_TYPES = tuple(map(np.dtype, ("uint8", "int16", "uint16", "float32")))
 LEAST_ROW = 16  # Rows are read 16 voxels at a time.
 _SAMPLE_SIDE = 48
 _MOST_BLOCKS = 2_500_000
+_FILL = 1e16  # Simulations mark missing values with huge ones, such as 1e20 or 9.97e36.
 _SLAB_VOXELS = 1 << 21
 
 
@@ -87,15 +88,15 @@ class Field:
 
 def prepare_field(volume: Volume) -> Field:
     values, slope, intercept = volume.values, volume.slope, volume.intercept
-    size = np.abs(_finite_sample(values)).max(initial=0)
-    if slope <= 0 or values.dtype not in VOXEL_TYPES or 0 < size < 1e-12 or size > 1e12:
+    is_usable = values.dtype in VOXEL_TYPES and 1e-12 < _base_and_spread(values)[1] < 1e12
+    if slope <= 0 or not is_usable:
         values, slope, intercept = _as_floats(values, slope, intercept)
     values, world_from_voxel = _with_thickness(values, volume.world_from_voxel)
     block = _block_size(values.shape[::-1], np.linalg.norm(world_from_voxel[:3, :3], axis=0))
     block_least, block_most = _block_bounds(values, block)
     low, high = float(block_least.min()), float(block_most.max())
     padding = volume.padding and tuple((edge - intercept) / slope for edge in volume.padding)
-    has_holes = not math.isfinite(high - low)
+    has_holes = not -_FILL < low <= high < _FILL
     has_holes |= bool(padding and padding[0] - 1e-3 <= high and padding[1] + 1e-3 >= low)
     if has_holes:
         values, low, high = _without_holes(values, padding)
@@ -162,27 +163,28 @@ def by_slabs(result: np.ndarray, cost: int, make: Callable[[int, int], np.ndarra
     return result
 
 
-def _finite_sample(values: np.ndarray) -> np.ndarray:
+def _base_and_spread(values: np.ndarray) -> tuple[float, float]:
+    """The sampled value nearest zero, and how far the others typically lie from it."""
     some = values.ravel()[:: 1 + values.size // 4099].astype(np.float64)
-    return some[np.isfinite(some)]
+    some = np.unique(some[np.isfinite(some)])
+    if some.size < 2:
+        return 0.0, 1.0
+    base = some[np.abs(some).argmin()]
+    return float(base), float(np.quantile(np.abs(some[some != base] - base), 0.5, method="lower"))
 
 
 def _as_floats(
     values: np.ndarray, slope: float, intercept: float
 ) -> tuple[np.ndarray, float, float]:
-    """Float32 values that rise with the real ones, centred and scaled to keep their precision."""
-    some = _finite_sample(values)
-    middle = float(np.median(some)) if some.size else 0.0
-    scale = math.copysign(float(np.abs(some - middle).max(initial=0)) or 1.0, slope)
-    if values.dtype.kind != "f":
-        middle, scale = round(middle), math.copysign(1, slope)
+    """Float32 values that rise with the real ones, shifted and scaled to keep their precision."""
+    base, spread = _base_and_spread(values)
+    scale = math.copysign(spread if values.dtype.kind == "f" else 1, slope)
 
     def convert(start: int, stop: int) -> np.ndarray:
-        return np.clip((values[start:stop].astype(np.float64) - middle) / scale, -1e39, 1e39)
+        return np.clip((values[start:stop].astype(np.float64) - base) / scale, -1e38, 1e38)
 
-    with np.errstate(over="ignore"):
-        floats = by_slabs(np.empty(values.shape, np.float32), values[0].size, convert)
-    return floats, slope * scale or 1.0, intercept + slope * middle
+    floats = by_slabs(np.empty(values.shape, np.float32), values[0].size, convert)
+    return floats, slope * scale or 1.0, intercept + slope * base
 
 
 def _with_thickness(values: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -227,10 +229,10 @@ def _block_bounds(values: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np
 def _without_holes(
     values: np.ndarray, padding: tuple[float, ...] | None
 ) -> tuple[np.ndarray, float, float]:
-    """Set NaN, infinities and padding just under the other values, and return their range too."""
+    """Set NaN, fill values and padding just under the other values, and return their range too."""
 
     def is_valid(sheet: np.ndarray) -> np.ndarray:
-        valid = np.isfinite(sheet)
+        valid = np.abs(sheet) < _FILL
         return (
             valid & ((sheet < padding[0] - 1e-3) | (sheet > padding[1] + 1e-3))
             if padding

@@ -25,6 +25,6 @@ class Rules:
 MODES: dict[Mode, Rules] = {
     "composite": Rules(1.9, 0.24, 0.03),
     "iso": Rules(1.0, 0.1, 0.03, erosion=0.5),
-    "mip": Rules(2.1, 0.28, 1.0, erosion=0.45, is_projection=True),
+    "mip": Rules(1.8, 0.16, 1.0, erosion=0.45, is_projection=True),
     "xray": Rules(1.5, 0.28, 0.004, erosion=0.25, is_projection=True),
 }

@@ -13,7 +13,6 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -24,6 +23,7 @@ from llvmlite import binding
 from ewa_cli.devices.cache import cache_folder
 from ewa_cli.devices.cpu.processor import processor, target_machine
 from ewa_cli.model.errors import DeviceError
+from ewa_cli.parallel import in_parallel
 
 Kernel = Callable[[int, int, int, int], None]  # Job, worker, ticket counter, number of tasks.
 
@@ -47,8 +47,7 @@ def load_kernels(*modules: str) -> None:
         objects = {module: _stored(module) for module in modules if module not in _linked}
         if missing := [module for module, code in objects.items() if not code]:
             logging.getLogger("ewa").info("Compiling kernels for this processor, once.")
-            with ThreadPoolExecutor() as pool:
-                objects.update(zip(missing, pool.map(_compiled, missing), strict=True))
+            objects.update(zip(missing, in_parallel(_compiled, missing), strict=True))
         for module, code in objects.items():
             engine = _engine()
             engine.add_object_file(binding.ObjectFileRef.from_data(code))

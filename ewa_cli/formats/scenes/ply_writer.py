@@ -17,9 +17,12 @@ _MOST_OPAQUE = 1 - 1e-8
 
 
 def write_ply(gaussians: Gaussians, stream: BinaryIO) -> None:
-    """Floats in Inria's order. Only far-off positions are doubles, which they need to be exact."""
+    """Floats in Inria's order. Only far-off positions are doubles, which they need to be exact.
+
+    Inria's zero normals are left out: F3D draws such a file black.
+    """
     rest = [f"f_rest_{index}" for index in range(3 * gaussians.sh.shape[1] - 3)]
-    floats = ["nx", "ny", "nz", *DC, *rest, "opacity", *SCALES, *ROTATION]
+    floats = [*DC, *rest, "opacity", *SCALES, *ROTATION]
     is_over_opaque = gaussians.opacities.max(initial=0) > 1  # No logit can say that.
     if is_over_opaque:
         floats.append("opacity_linear")
@@ -42,7 +45,6 @@ def write_ply(gaussians: Gaussians, stream: BinaryIO) -> None:
         sh, opacities = gaussians.sh[run], gaussians.opacities[run, None]
         bounded = np.clip(opacities.astype(np.float64), _SMALLEST, _MOST_OPAQUE)
         groups = [
-            np.zeros((len(sh), 3), np.float32),
             sh[:, 0],
             *sh[:, 1:].transpose(2, 0, 1),
             np.log(bounded / (1 - bounded)),

@@ -33,7 +33,7 @@ def read_start(path: Path, count: int) -> bytes:
 def parse_text(text: bytes, dtype: np.dtype, notation: Notation = "decimal") -> np.ndarray:
     if notation == "hex":
         return np.frombuffer(bytes.fromhex(text.decode()), dtype)
-    numbers = np.fromiter(map(float, text.replace(b",", b" ").split()), np.float64)
+    numbers = np.fromstring(text.replace(b",", b" ").strip(), np.float64, sep=" ")
     with np.errstate(all="raise", under="ignore"):
         return numbers.astype(dtype)
 

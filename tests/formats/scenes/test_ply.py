@@ -214,5 +214,5 @@ def test_a_written_ply_has_inria_s_layout():
     rows = PlyData.read(io.BytesIO(stream.getvalue()))["vertex"].data
 
     names = list(inria_columns(SCENE))
-    assert rows.dtype == [(name, "<f4") for name in [*names[:3], "nx", "ny", "nz", *names[3:]]]
+    assert rows.dtype == [(name, "<f4") for name in names]
     np.testing.assert_array_equal(rows["f_rest_16"], SCENE.sh[:, 2, 1])
