@@ -48,7 +48,7 @@ samples: $(RUNTIME)
 	$(BIN)/python sample_data/make_ct.py
 
 pictures: $(RUNTIME)
-	$(BIN)/python docs/make_pictures.py
+	$(BIN)/python -m docs.make_pictures
 
 bench: $(TOOLS)
 	$(BIN)/python -m tests.benchmarks $(ARGS)

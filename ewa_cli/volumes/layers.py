@@ -10,7 +10,8 @@ import numpy as np
 
 from ewa_cli.maths.lattices import PEAK_STEPS
 from ewa_cli.model.choices import Mode
-from ewa_cli.volumes.grid import Field, by_slabs, fold
+from ewa_cli.volumes.field import Field
+from ewa_cli.volumes.grid import by_slabs, fold
 from ewa_cli.volumes.tables import Classes
 
 _FAINT_DEPTH = 44  # Matter is faint up to this optical depth along the volume's diagonal.

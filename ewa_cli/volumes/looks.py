@@ -6,7 +6,7 @@ import numpy as np
 
 from ewa_cli.model.choices import Preset
 from ewa_cli.model.volume import Look, TransferFunction
-from ewa_cli.volumes.grid import Field
+from ewa_cli.volumes.field import Field
 from ewa_cli.volumes.presets import PRESETS, colormap_rows, preset_curves
 from ewa_cli.volumes.survey import Survey
 

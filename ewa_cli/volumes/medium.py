@@ -9,15 +9,14 @@ import numpy as np
 from ewa_cli.model.errors import Notice
 from ewa_cli.model.volume import Look, Volume
 from ewa_cli.volumes.ambient import Ambient, sky_shares
-from ewa_cli.volumes.grid import Field, Grid, fold, prepare_field, reduced
+from ewa_cli.volumes.coarse import coarse_opacity
+from ewa_cli.volumes.field import Field, prepare_field
+from ewa_cli.volumes.grid import Grid, reduced
 from ewa_cli.volumes.layers import Layer, split_layers
 from ewa_cli.volumes.looks import curves_of, settle
 from ewa_cli.volumes.presets import PRESETS
 from ewa_cli.volumes.survey import survey
 from ewa_cli.volumes.tables import Classes, classify, pack_tables
-
-_AMBIENT_CELLS = 250_000
-_SURFACE_EXTINCTION = 4.0  # Per unit, for the purpose of casting shade.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +39,11 @@ class Medium:
     _grids: dict[tuple[int, ...], Grid] = dataclasses.field(default_factory=dict)
 
     def grid(self, factors: tuple[int, ...]) -> Grid:
-        """The voxels, averaged in boxes of this size; made when first needed, then kept."""
+        """The voxels, reduced by boxes of this size; made when first needed, then kept."""
+        if max(factors) == 1:
+            return self.field.grid
         if factors not in self._grids:
-            whole = self.field.grid
-            self._grids[factors] = whole if max(factors) == 1 else reduced(whole, factors)
+            self._grids[factors] = reduced(self.field.grid, factors, self.look.mode == "mip")
         return self._grids[factors]
 
     @property
@@ -65,33 +65,7 @@ class Medium:
 
     @cached_property
     def _coarse_opacity(self) -> tuple[np.ndarray, np.ndarray]:
-        """The opacity of nearly cubic cells after the cuts, and the matrix that places them."""
-        size, spacing = np.array(self.field.grid.size), self.field.spacing
-        side = np.cbrt(np.prod(size * spacing) / _AMBIENT_CELLS)
-        side = max(side, (size * spacing).max() / 256, spacing.min())
-        counts = np.maximum(np.rint(size * spacing / side), 2).astype(int)
-        # Two samples each way, classified apart, so that thin shells are not lost.
-        picks = [
-            ((np.arange(2 * c) + 0.5) * n / (2 * c)).astype(int)
-            for c, n in zip(counts, size, strict=True)
-        ]
-        values = np.stack(
-            [self.field.grid.rows[k].take(picks[1], 0).take(picks[0], 1) for k in picks[2]]
-        )
-        per_unit = self.classes.extinctions * (
-            _SURFACE_EXTINCTION if self.look.mode == "iso" else 1
-        )
-        opacities = -np.expm1(-per_unit * side / self.field.unit).astype(np.float32) / 8
-        opacity = opacities.take(self.classes.entries(values))
-        for axis in range(3):
-            opacity = fold(opacity, axis, 2, 2, np.add)
-        voxel_from_cell = np.diag([*size / counts, 1])
-        voxel_from_cell[:3, 3] = size / counts / 2 - 0.5
-        world_from_cell = self.field.world_from_voxel @ voxel_from_cell
-        k, j, i = np.ogrid[: counts[2], : counts[1], : counts[0]]
-        for x, y, z, offset in self.planes @ world_from_cell:
-            opacity *= x * i + y * j + z * k + offset < 0
-        return opacity, world_from_cell
+        return coarse_opacity(self.field, self.classes, self.planes, self.look.mode)
 
 
 def prepare_medium(volume: Volume, look: Look) -> Medium:
@@ -109,7 +83,7 @@ def prepare_medium(volume: Volume, look: Look) -> Medium:
     classes = classify(voxels, look, curves_of(look, voxels))
     layers = split_layers(voxels, classes, look.mode)
     tables = pack_tables(classes, [layer.extinctions for layer in layers])
-    # A step from the background to the object, spread over a sixth of the volume.
+    # The step up to the object, spread over 30 voxels or a sixth of the volume.
     contrast = (found.threshold - found.background) / voxels.slope * classes.level_scale
     edge_gradient = max(contrast, 1) * min(0.03, 6 * voxels.unit / voxels.diagonal)
     return Medium(voxels, look, classes, layers, tables, _planes(look), edge_gradient, (*notices,))

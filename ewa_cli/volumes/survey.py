@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ewa_cli.volumes.grid import Field
+from ewa_cli.volumes.field import Field
 
 _AIR = (-1100, -850)  # Hounsfield units.
 _TISSUE = (-200, 200)

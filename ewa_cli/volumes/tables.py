@@ -15,7 +15,7 @@ from ewa_cli.maths.lattices import (
     TABLES_SIZE,
 )
 from ewa_cli.model.volume import Look, TransferFunction
-from ewa_cli.volumes.grid import Field
+from ewa_cli.volumes.field import Field
 from ewa_cli.volumes.looks import curve_range
 
 _MOST_OPACITY = 0.9999

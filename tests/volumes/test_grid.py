@@ -3,7 +3,8 @@ import pytest
 
 from ewa_cli.model.volume import Volume
 from ewa_cli.volumes import grid
-from ewa_cli.volumes.grid import Grid, prepare_field, reduced
+from ewa_cli.volumes.field import prepare_field
+from ewa_cli.volumes.grid import Grid, reduced
 
 THICK = np.diag([1.0, 0.5, 3, 1])
 

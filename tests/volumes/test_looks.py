@@ -8,7 +8,7 @@ import pytest
 
 from ewa_cli.model.choices import Colormap, Mode, Preset
 from ewa_cli.model.volume import Look, TransferFunction
-from ewa_cli.volumes.grid import prepare_field
+from ewa_cli.volumes.field import prepare_field
 from ewa_cli.volumes.looks import curves_of
 from ewa_cli.volumes.medium import prepare_medium
 from ewa_cli.volumes.survey import survey
@@ -154,3 +154,32 @@ def test_a_colormap_changes_only_the_colours(colormap):
 
     np.testing.assert_array_equal(plain.extinctions, mapped.extinctions)
     assert np.abs(plain.colours - mapped.colours).max() > 0.3
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("peak", [1e-25, 1.0, 1e25])
+def test_a_narrow_peak_over_vanishing_tails_is_kept_at_any_size(dtype, peak):
+    values = (peak * np.exp(-((8 * RADIUS) ** 2))).astype(dtype)
+
+    field = prepare_field(replace(cloud(), values=values))
+
+    assert not field.has_holes
+    assert field.most == pytest.approx(values.max())
+
+
+@pytest.mark.parametrize("fill", [1e20, -9.97e36])
+def test_a_fill_value_is_empty_space_even_where_it_is_most_of_the_volume(fill):
+    field = prepare_field(changed(mr(), RADIUS > 0.5, fill, np.float64))
+
+    assert field.has_holes
+    assert field.most == pytest.approx(mr().values[RADIUS <= 0.5].max())
+
+
+@pytest.mark.parametrize(("mode", "kept"), [("mip", 240), ("composite", 30)])
+def test_a_coarser_grid_keeps_bright_spots_for_a_maximum(mode, kept):
+    values = np.zeros((8, 8, 8), np.uint8)
+    values[3, 4, 5] = 240
+
+    medium = prepare_medium(replace(cloud(), values=values), Look(mode=mode))
+
+    assert medium.grid((2, 2, 2)).values[1, 2, 2] == kept

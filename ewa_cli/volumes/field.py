@@ -1,0 +1,120 @@
+"""A volume made ready to sample: a device's type, no holes, and bounds for each block."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ewa_cli.model.volume import Volume
+from ewa_cli.volumes.cleaning import in_device_type, without_holes
+from ewa_cli.volumes.grid import Grid, by_slabs, fold
+
+_MOST_BLOCKS = 2_500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """The voxels, and what is known of them before any look is chosen.
+
+    Attributes:
+        slope, intercept: from stored to real values; the slope is positive.
+        has_holes: NaN or padding was replaced by a value just under `least`.
+        least, most: the range of the real values.
+        block: the voxels along x, y and z of each block of `block_least` and `block_most`,
+            which bound the stored values that interpolation can give there.
+    """
+
+    grid: Grid
+    world_from_voxel: np.ndarray
+    slope: float
+    intercept: float
+    has_holes: bool
+    least: float
+    most: float
+    block: np.ndarray
+    block_least: np.ndarray
+    block_most: np.ndarray
+
+    @property
+    def spacing(self) -> np.ndarray:
+        return np.linalg.norm(self.world_from_voxel[:3, :3], axis=0)
+
+    @property
+    def unit(self) -> float:
+        """The typical voxel's length in the world."""
+        return float(np.median(self.spacing))
+
+    @property
+    def diagonal(self) -> float:
+        return float(np.linalg.norm((np.array(self.grid.size) - 1) * self.spacing))
+
+    def real(self, stored: np.ndarray) -> np.ndarray:
+        return stored * np.float64(self.slope) + self.intercept
+
+
+def prepare_field(volume: Volume) -> Field:
+    values, slope, intercept = in_device_type(volume.values, volume.slope, volume.intercept)
+    values, world_from_voxel = _with_thickness(values, volume.world_from_voxel)
+    block = _block_size(values.shape[::-1], np.linalg.norm(world_from_voxel[:3, :3], axis=0))
+    block_least, block_most = _block_bounds(values, block)
+    low, high = float(block_least.min()), float(block_most.max())
+    padding = (math.inf, math.inf)
+    if volume.padding:
+        first, last = sorted((edge - intercept) / slope for edge in volume.padding)
+        padding = first - 1e-3, last + 1e-3
+    has_holes = not math.isfinite(high - low) or (padding[0] <= high and padding[1] >= low)
+    if has_holes:
+        values, low, high = without_holes(values, padding)
+        block_least, block_most = _block_bounds(values, block)
+    least, most = low * slope + intercept, high * slope + intercept
+    return Field(
+        Grid.of(values),
+        world_from_voxel,
+        slope,
+        intercept,
+        has_holes,
+        least,
+        most,
+        block,
+        block_least,
+        block_most,
+    )
+
+
+def _with_thickness(values: np.ndarray, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Give a single slice or row the thickness of one voxel."""
+    for axis in range(3):
+        if values.shape[2 - axis] == 1:
+            values, matrix = values.repeat(2, 2 - axis), matrix.copy()
+            matrix[:3, 3] -= matrix[:3, axis] / 2
+    return values, matrix
+
+
+def _block_size(size: tuple[int, ...], spacing: np.ndarray) -> np.ndarray:
+    """Nearly cubic blocks, as small as their number allows."""
+    side = 2.4 * np.median(spacing)
+    while True:
+        block = np.clip(np.rint(side / spacing), 1, size).astype(int)
+        if np.prod(np.ceil(np.array(size) / block)) <= _MOST_BLOCKS:
+            return block
+        side *= 1.25
+
+
+def _block_bounds(values: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    steps = [int(step) for step in block[::-1]]
+
+    def bounds(start: int, stop: int) -> np.ndarray:
+        both = []
+        for combine in (np.minimum, np.maximum):
+            slab = values[start * steps[0] : stop * steps[0] + 1]
+            for axis, step in enumerate(steps):
+                slab = fold(slab, axis, step, step + 1, combine)
+            both.append(slab)
+        return np.stack(both, 1)
+
+    depth, height, width = (
+        -(-(n - 1) // step) for n, step in zip(values.shape, steps, strict=True)
+    )
+    both = np.empty((depth, 2, height, width), values.dtype)
+    by_slabs(both, values[: steps[0]].size, bounds)
+    return both[:, 0], both[:, 1]
