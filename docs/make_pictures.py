@@ -44,7 +44,7 @@ def save_sheet(
 
 def save_orbital(path: Path) -> None:
     """The electron density of a 4f orbital of hydrogen."""
-    z, y, x = np.mgrid[-30:30:96j, -30:30:96j, -30:30:96j]
+    z, y, x = np.mgrid[-42:42:128j, -42:42:128j, -42:42:128j]
     square = x * x + y * y + z * z
     np.save(path, np.float32(np.abs(z * (5 * z * z - 3 * square) * np.exp(-np.sqrt(square) / 4))))
 
@@ -82,7 +82,7 @@ def main() -> None:
     headline = {
         "scene": draw(SCENE, "", "600x640"),
         "bone": draw(CT, "--azimuth 30", "600x640"),
-        "vessels": draw(CT, f"--preset vessels --azimuth -30 {OPENED}", "600x640"),
+        "soft": draw(CT, "--preset soft --clip 0,0,0,1,0,0 --azimuth 65", "600x640"),
     }
     save_sheet("headline.jpg", headline, 3, labels=False)
     turns = {f"--azimuth {a}": draw(SCENE, f"--azimuth {a}", "480x480") for a in (0, 40, 80)}

@@ -1,5 +1,6 @@
 """The `ewa` program: its commands, and what turns a failure or a signal into an exit status."""
 
+import gc
 import logging
 import os
 import signal
@@ -71,7 +72,9 @@ def main() -> NoReturn:
     logging.root.addHandler(logging.NullHandler())
     _stop_on_signals()
     try:
-        sys.exit(run())
+        status = run()
+        gc.freeze()  # Spares the interpreter a last collection, a twentieth of a still's time.
+        sys.exit(status)
     except _Stopped as stopped:
         log.error("stopped. Finished outputs are kept, and unfinished ones removed.")
         os._exit(128 + stopped.number)  # A thread may be deep in a file that is no longer wanted.

@@ -25,7 +25,6 @@ from ewa_cli.maths.projection import ray_through
 from ewa_cli.maths.vectors import clamp, dot, mix, moved, scaled
 
 SHELL_FADE = 1.1
-_SPREAD = 0.5
 _LEAST_SHARE_OF_DISC = 0.25  # A maximum cannot fade, so its cells are in or out.
 _FARTHEST_LEVEL = 1e6  # Whole numbers up to here are exact.
 
@@ -76,7 +75,9 @@ def eroded(view: VolumeView, lattice: Lattice, u: Real3, level: Real, gradient: 
 
 def level_spread(lattice: Lattice, gradient: Real3) -> Real:
     """How far the levels within a cell lie either side of its centre's."""
-    return minimum(sqrt(dot(gradient, gradient)) * (_SPREAD * lattice.pitch), _FARTHEST_LEVEL)
+    return minimum(
+        sqrt(dot(gradient, gradient)) * (lattice.spread * lattice.pitch), _FARTHEST_LEVEL
+    )
 
 
 def cell_extinction(

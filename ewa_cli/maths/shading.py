@@ -41,14 +41,21 @@ def studio_light(view: VolumeView, gradient: Real3, ray: Real3, ambient: Real) -
     square = dot(gradient, gradient)
     normal = scaled(gradient, where(dot(gradient, ray) > 0.0, -1.0, 1.0) / sqrt(square + 1e-30))
     key = -0.45, -0.58, -0.68
-    direct = 0.76 * maximum(dot(normal, key), 0.0)
-    direct = direct + 0.26 * maximum(dot(normal, (0.78, 0.2, -0.59)), 0.0)
+    direct = 0.78 * soft_light(dot(normal, key)) + 0.26 * soft_light(
+        dot(normal, (0.78, 0.2, -0.59))
+    )
     halfway = normalised((key[0] - ray[0], key[1] - ray[1], key[2] - ray[2]))
     aligned = maximum(dot(normal, halfway), 0.0)
     shine = aligned / (48.0 - 47.0 * aligned)  # Schlick's stand-in for a power.
     surface = square / (square + view.edge_gradient * view.edge_gradient)
     diffuse = (mix(0.6, direct, surface) + 0.27) * shade(ambient)
     return diffuse, 0.3 * shine * shine * surface * ambient
+
+
+def soft_light(cosine: Real) -> Real:
+    """From a broad lamp, whose light wraps round a form and leaves no crease where it ends."""
+    wrapped = maximum(cosine * 0.65 + 0.35, 0.0)
+    return wrapped * wrapped
 
 
 def shade(ambient: Real) -> Real:

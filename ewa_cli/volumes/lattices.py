@@ -11,6 +11,8 @@ from ewa_cli.volumes.pitch import Shell
 
 MOST_VOXEL_STEP = 1.6  # Wider apart, kernels would miss voxels, so they sample an averaged grid.
 _SURFACE_DEPTH = 1.5  # The optical depth of one cell inside an isosurface.
+_DENSE_SPREAD = 0.5
+_FAINT_SPREAD = 0.9  # Wide cells would draw contours on thin shells, and faint ones cannot fatten.
 _LIGHTS = {"none": NO_LIGHT, "head": HEADLIGHT, "studio": STUDIO_LIGHT}
 
 
@@ -81,6 +83,7 @@ def make_lattice(
         block_step=tuple(step / field.block),
         pitch=shell.pitch,
         cell_volume=abs(np.linalg.det(axes * step)),
+        spread=_DENSE_SPREAD if medium.layers[layer].spacing == 1 else _FAINT_SPREAD,
         hardness=hardness,
         opaqueness=1 if medium.look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1),
         layer=layer,

@@ -17,6 +17,7 @@ from ewa_cli.volumes.tables import Classes
 _FAINT_DEPTH = 44  # Matter is faint up to this optical depth along the volume's diagonal.
 _FAINT_BRIGHTNESS = 0.1  # And for a maximum, up to this.
 _LEAST_FAINT_BLOCKS = 0.3  # Of the dense blocks' number. Fewer do not repay a second lattice.
+_LEAST_FAINT_VOXELS = 0.04  # Of all. Less is thin shells, which are cheap and need fine kernels.
 _ROW_PADDING = 16
 
 
@@ -50,7 +51,8 @@ def split_layers(field: Field, classes: Classes, mode: Mode) -> list[Layer]:
     dense_count = np.count_nonzero(dense_peaks)
     any_peaks = np.maximum(dense_peaks, faint_peaks)
     parts = [(whole, any_peaks, 1)]
-    if np.count_nonzero(any_peaks) - dense_count > _LEAST_FAINT_BLOCKS * dense_count:
+    is_much = np.count_nonzero(any_peaks) - dense_count > _LEAST_FAINT_BLOCKS * dense_count
+    if is_much and np.mean(faint[classes.entries(field.grid.sample())] > 0) > _LEAST_FAINT_VOXELS:
         parts = [
             (whole - faint, dense_peaks, 1),
             (faint, faint_peaks, _spacing(field, faint, mode)),
@@ -69,9 +71,9 @@ def _faint_share(field: Field, classes: Classes, mode: Mode) -> np.ndarray:
 
 
 def _spacing(field: Field, faint: np.ndarray, mode: Mode) -> int:
-    """The fainter the layer, the less of its detail can show."""
+    """The fainter the layer, the less of its detail can show, unless it is all the picture has."""
     depth = faint.max() * field.diagonal / field.unit
-    return 2 if mode == "mip" else 4 if depth < 5 else 3 if depth < 14 else 2
+    return 2 if mode != "composite" else 4 if depth < 5 else 3 if depth < 14 else 2
 
 
 def _peaks(field: Field, classes: Classes, parts: list[np.ndarray], ranked: bool) -> np.ndarray:

@@ -13,7 +13,6 @@ constexpr int GRADIENT_FACTORS = 12290;
 constexpr int GRADIENT_STEPS = 256;
 constexpr int INTEGRALS = 4096;
 constexpr int TABLE_SIZE = 4096;
-constexpr float _SPREAD = 0.5f;
 constexpr float _LEAST_SHARE_OF_DISC = 0.25f;
 constexpr float _FARTHEST_LEVEL = 1000000.0f;
 constexpr float SH_DC = 0.28209479177387814f;
@@ -98,6 +97,7 @@ struct Lattice {
   Tuple<float, 3> block_step;
   float pitch;
   float cell_volume;
+  float spread;
   float hardness;
   float opaqueness;
   int layer;
@@ -106,7 +106,7 @@ struct Lattice {
   float shell_start;
   float shell_end;
 };
-static_assert(sizeof(Lattice) == 228);
+static_assert(sizeof(Lattice) == 232);
 
 struct Finish {
   int pixels;
@@ -368,6 +368,7 @@ DEVICE Real least_falloff(Real3 shape, const Real& dx, const Real& dy, const Rea
 DEVICE Real3 lit(const VolumeView& view, Real3 colour, Real3 gradient, Real3 ray, const Real& ambient);
 DEVICE Real headlight(Real3 gradient, Real3 ray);
 DEVICE Real2 studio_light(const VolumeView& view, Real3 gradient, Real3 ray, const Real& ambient);
+DEVICE Real soft_light(const Real& cosine);
 DEVICE Real shade(const Real& ambient);
 template <class Reals0>
 DEVICE Real trilinear(const Reals0& corners, const Real& x, const Real& y, const Real& z);
@@ -489,7 +490,7 @@ DEVICE Real eroded(const VolumeView& view, const Lattice& lattice, Real3 u, cons
 }
 
 DEVICE Real level_spread(const Lattice& lattice, Real3 gradient) {
-  return minimum(sqrt(dot(gradient, gradient)) * (_SPREAD * lattice.pitch), _FARTHEST_LEVEL);
+  return minimum(sqrt(dot(gradient, gradient)) * (lattice.spread * lattice.pitch), _FARTHEST_LEVEL);
 }
 
 template <class Table0>
@@ -907,14 +908,18 @@ DEVICE Real2 studio_light(const VolumeView& view, Real3 gradient, Real3 ray, con
   auto square = dot(gradient, gradient);
   auto normal = scaled(gradient, where(dot(gradient, ray) > 0.0f, -1.0f, 1.0f) / Real(sqrt(square + 1e-30f)));
   auto key = tuple_of(-0.45f, -0.58f, -0.68f);
-  auto direct = 0.76f * maximum(dot(normal, key), 0.0f);
-  direct = direct + (0.26f * maximum(dot(normal, tuple_of(0.78f, 0.2f, -0.59f)), 0.0f));
+  auto direct = (0.78f * soft_light(dot(normal, key))) + (0.26f * soft_light(dot(normal, tuple_of(0.78f, 0.2f, -0.59f))));
   auto halfway = normalised(tuple_of(key[0] - ray[0], key[1] - ray[1], key[2] - ray[2]));
   auto aligned = maximum(dot(normal, halfway), 0.0f);
   auto shine = aligned / Real(48.0f - (47.0f * aligned));
   auto surface = square / Real(square + (view.edge_gradient * view.edge_gradient));
   auto diffuse = (mix(0.6f, direct, surface) + 0.27f) * shade(ambient);
   return tuple_of(diffuse, (((0.3f * shine) * shine) * surface) * ambient);
+}
+
+DEVICE Real soft_light(const Real& cosine) {
+  auto wrapped = maximum((cosine * 0.65f) + 0.35f, 0.0f);
+  return wrapped * wrapped;
 }
 
 DEVICE Real shade(const Real& ambient) {
