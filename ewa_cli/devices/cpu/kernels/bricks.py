@@ -57,7 +57,7 @@ _PLACE, _LEVEL, _X, _Y, _Z, _EXTINCTION, _DONE = range(
 )
 _CELLS = BRICK_WORK + SAMPLING_WORDS
 _CORNERS = _CELLS + _DONE
-_VECTORS = _CORNERS + LANES  # Vector number << 16 | its lanes that reach an open pixel.
+_SEEN = _CORNERS + LANES  # For each vector, a bit for each lane that reaches an open pixel.
 
 
 @inlined
@@ -103,48 +103,58 @@ def _cell_at(place: Real) -> Real3:
 
 @inlined
 def _find_seen_cells(job: VolumeJob, source: Source, state: Ints, brick: Ints) -> int:
-    """List the vectors of cells that reach an open block of the tile, and return their number."""
-    lens, open_rows, count = job.camera.lens, load(state + OPEN_ROWS), 0
-    for vector in range(BRICK_CELLS // LANES):
-        u = _in_camera(source.lattice, brick, _cell_at(vector * LANES + lane_numbers()))
+    """Note the cells that reach an open block of the tile. Return a bit for each vector of them."""
+    lens, scratch = job.camera.lens, view_as(state, "float32")
+    places, left, top = scratch + _CELLS, state[LEFT], state[TOP]
+    first = brick[0], brick[1], brick[2]
+    for start in range(0, BRICK_CELLS, LANES):
+        u = _in_camera(source.lattice, first, _cell_at(start + lane_numbers()))
         x, y, _ = on_canvas(lens, u)
-        x, y = x - state[LEFT], y - state[TOP]
         radius = as_floats(source.reach) if lens.parallel else source.reach * (1.0 / u[2])
-        x0, x1 = pixel_span(x, radius + 0.1, TILE)
-        y0, y1 = pixel_span(y, radius + 0.1, TILE)
+        store(places + (_X + start), x - left)
+        store(places + (_Y + start), y - top)
+        store(places + (_Z + start), radius + 0.1)
+
+    open_rows, vectors = load(state + OPEN_ROWS), 0
+    for vector in range(BRICK_CELLS // LANES):
+        at = places + vector * LANES
+        x, y, radius = load(at + _X), load(at + _Y), load(at + _Z)
+        x0, x1 = pixel_span(x, radius, TILE)
+        y0, y1 = pixel_span(y, radius, TILE)
         seen = may_be_open(open_rows, (x0 >> 2, x1 >> 2), (y0 >> 2, y1 >> 2))
         lanes = mask_bits(seen & (x0 <= x1) & (y0 <= y1))
-        state[_VECTORS + count] = vector << 16 | lanes
+        state[_SEEN + vector] = lanes
+        vectors |= (lanes != 0) << vector
         if job.camera.takes_maximum:
-            block = (
-                truncated(clamp(y, 0.0, TILE - 1)) >> 2 << 4
-                | truncated(clamp(x, 0.0, TILE - 1)) >> 2
-            )
-            floors = fetch(view_as(state + FLOORS, "float32"), as_floats(block)) * TABLE_SIZE
-            store(
-                view_as(state + (_CELLS + _EXTINCTION), "float32") + count * LANES,
-                where(radius > 8.0, 0.0, floors),
-            )
-        count += lanes != 0
-    return count
+            store(at + _EXTINCTION, _level_to_beat(scratch + FLOORS, x, y, radius))
+    return vectors
+
+
+@inlined
+def _level_to_beat(floors: Floats, x: Real, y: Real, radius: Real) -> Real:
+    """For a maximum. The floors reach two blocks each way."""
+    column, row = truncated(clamp(x, 0.0, TILE - 1)) >> 2, truncated(clamp(y, 0.0, TILE - 1)) >> 2
+    return where(radius > 8.0, 0.0, fetch(floors, as_floats(row << 4 | column)) * TABLE_SIZE)
 
 
 @inlined
 def _keep_filled_cells(job: VolumeJob, source: Source, scratch: Floats, vectors: int) -> int:
-    """Store the listed cells whose levels the layer may hold, and return their number."""
+    """Store the seen cells whose levels the layer may hold, and return their number."""
     cells, count = scratch + _CELLS, 0
-    for i in range(vectors):
-        entry = view_as(scratch, "int32")[_VECTORS + i]
-        vector = entry >> 16
+    while vectors:
+        vector = lowest_bit(vectors)
+        vectors &= vectors - 1
+        seen = as_ints(view_as(scratch, "int32")[_SEEN + vector]) >> lane_numbers() & 1 != 0
         value, x, y, z = sample_cells(scratch + BRICK_WORK, vector % ROW_PAIRS, vector // ROW_PAIRS)
         level = level_of(job.camera, value)
         gradient = turned(source.lattice.camera_from_slope, (x, y, z))
         if job.camera.takes_maximum:
-            filled = (level > load(cells + (_EXTINCTION + i * LANES))) & (level < source.most_level)
+            to_beat = load(cells + (_EXTINCTION + vector * LANES))
+            filled = (level > to_beat) & (level < source.most_level)
         else:
             spread = level_spread(source.lattice, gradient)
             filled = (level + spread >= source.least_level) & (level - spread < source.most_level)
-        kept = filled & (as_ints(entry) >> lane_numbers() & 1 != 0)
+        kept = filled & seen
         place = from_bits(vector * LANES + lane_numbers())
         for field, values in enumerate((place, level, gradient[0], gradient[1], gradient[2])):
             store(cells + (field * _LEVEL + count), compressed(values, kept))
@@ -188,9 +198,7 @@ def _queue_kernels(
     x0, x1 = pixel_span(x, half_width, TILE)
     y0, y1 = pixel_span(y, half_height, TILE)
     seen = seen & (x0 <= x1) & (y0 <= y1)
-    bucket = (
-        as_floats(0.0) if view.takes_maximum else (distance - job.nearest) * job.buckets_per_unit
-    )
+    bucket = (distance - job.nearest) * (0.0 if view.takes_maximum else job.buckets_per_unit)
     bucket = truncated(clamp(bucket, state[SLAB_NOW] * SLAB, job.slab_count * SLAB - 1))
     state[LAST_SLAB] = max(state[LAST_SLAB], largest(where(seen, bucket, 0)) // SLAB)
     first_pixel = from_bits(y0 * PIXEL_ROW + 4 * x0)
