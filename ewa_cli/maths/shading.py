@@ -48,7 +48,7 @@ def studio_light(view: VolumeView, gradient: Real3, ray: Real3, ambient: Real) -
     aligned = maximum(dot(normal, halfway), 0.0)
     shine = aligned / (48.0 - 47.0 * aligned)  # Schlick's stand-in for a power.
     surface = square / (square + view.edge_gradient * view.edge_gradient)
-    diffuse = (mix(0.6, direct, surface) + 0.27) * shade(ambient)
+    diffuse = (mix(0.6, direct, surface) + 0.22) * shade(ambient)
     return diffuse, 0.3 * shine * shine * surface * ambient
 
 

@@ -913,7 +913,7 @@ DEVICE Real2 studio_light(const VolumeView& view, Real3 gradient, Real3 ray, con
   auto aligned = maximum(dot(normal, halfway), 0.0f);
   auto shine = aligned / Real(48.0f - (47.0f * aligned));
   auto surface = square / Real(square + (view.edge_gradient * view.edge_gradient));
-  auto diffuse = (mix(0.6f, direct, surface) + 0.27f) * shade(ambient);
+  auto diffuse = (mix(0.6f, direct, surface) + 0.22f) * shade(ambient);
   return tuple_of(diffuse, (((0.3f * shine) * shine) * surface) * ambient);
 }
 
