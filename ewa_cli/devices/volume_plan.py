@@ -18,9 +18,11 @@ _LOW_PASS = 0.02  # The kernels are matched to the canvas already, and any blur 
 
 @dataclass(frozen=True, eq=False)
 class VolumePlan:
-    """Attributes:
-    grids: the one that each lattice samples.
-    distances: bounds on the distance of every kernel.
+    """One frame's records.
+
+    Attributes:
+        grids: the one that each lattice samples.
+        distances: bounds on the distance of every kernel.
     """
 
     view: VolumeView
@@ -50,23 +52,18 @@ def plan_volume(medium: Medium, shot: Shot) -> VolumePlan:
             lattices.append(lattice)
             grids.append(grid)
 
-    corners = np.array([*np.ndindex(2, 2, 2)]) * (np.array(field.grid.size) - 1)
-    corners = np.c_[corners, np.ones(8)] @ (camera_from_world @ field.world_from_voxel)[:3].T
-    centre = corners.mean(0)
-    radius = np.linalg.norm(corners - centre, axis=1).max() + max(
-        (lattice.pitch for lattice in lattices), default=0
-    )
+    centre = rotation @ (medium.ball[0] - camera.position)
+    radius = medium.ball[1] / field.unit + max((lattice.pitch for lattice in lattices), default=0)
     middle = centre[2] if camera.parallel else np.linalg.norm(centre)
-    distances = max(middle - radius, 0), max(middle * 1.000001 + radius, 1)
+    distances = max(middle - radius, 0), max(middle * (1 + 1e-6) + radius, 1)
     return VolumePlan(view, canvas, lattices, grids, _tables(medium, shot), distances)
 
 
 def _tables(medium: Medium, shot: Shot) -> np.ndarray:
     """White projections turn black on a light background, where they would not be seen."""
     look = medium.look
-    is_white = look.mode == "xray" or (
-        look.mode == "mip" and look.preset == "auto" and not look.transfer
-    )
+    is_plain_ramp = look.preset == "auto" and not look.transfer
+    is_white = look.mode == "xray" or (look.mode == "mip" and is_plain_ramp)
     on_light = shot.pixels in (Pixels.RGB, Pixels.YUV) and luminance(shot.background) > 0.5
     if not (is_white and on_light and look.colormap is None):
         return medium.tables

@@ -76,7 +76,7 @@ def eroded(view: VolumeView, lattice: Lattice, u: Real3, level: Real, gradient: 
 def level_spread(lattice: Lattice, gradient: Real3) -> Real:
     """How far the levels within a cell lie either side of its centre's."""
     return minimum(
-        sqrt(dot(gradient, gradient)) * (lattice.spread * lattice.pitch), _FARTHEST_LEVEL
+        sqrt(dot(gradient, gradient)) * (0.5 * lattice.pitch), _FARTHEST_LEVEL
     )
 
 
@@ -160,6 +160,7 @@ def cut(view: VolumeView, lattice: Lattice, u: Real3, gradient: Real3, extinctio
     flat = clamp(
         2.0 - face_depth * clamp(0.7 * extinction, 1.0 / skin, 0.6 / lattice.pitch), 0.0, 1.0
     )
+    flat = flat * minimum(2.0 * skin * extinction, 1.0)  # Faint matter shows no face.
     return mix(gradient[0], x, flat), mix(gradient[1], y, flat), mix(gradient[2], z, flat), left
 
 

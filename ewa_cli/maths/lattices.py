@@ -66,7 +66,6 @@ class Lattice(Record):
     block_step: Float3
     pitch: float
     cell_volume: float
-    spread: float  # In cells: the half width over which a cell is classified.
     hardness: float  # A factor on the extinction.
     opaqueness: float  # 1 where a few cells are opaque, so that blur fattens them; else to 0.
     layer: int

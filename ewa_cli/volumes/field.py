@@ -48,6 +48,12 @@ class Field:
     def diagonal(self) -> float:
         return float(np.linalg.norm((np.array(self.grid.size) - 1) * self.spacing))
 
+    @property
+    def corners(self) -> np.ndarray:
+        """(8, 3) world positions of the outermost voxels."""
+        voxels = np.array([*np.ndindex(2, 2, 2)]) * (np.array(self.grid.size) - 1)
+        return np.c_[voxels, np.ones(8)] @ self.world_from_voxel[:3].T
+
     def real(self, stored: np.ndarray) -> np.ndarray:
         return stored * np.float64(self.slope) + self.intercept
 

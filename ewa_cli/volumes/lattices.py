@@ -9,10 +9,8 @@ from ewa_cli.volumes.medium import Medium
 from ewa_cli.volumes.modes import MODES
 from ewa_cli.volumes.pitch import Shell
 
-MOST_VOXEL_STEP = 1.6  # Wider apart, kernels would miss voxels, so they sample an averaged grid.
+_MOST_VOXEL_STEP = 1.6  # Wider apart, kernels would miss voxels, so they sample a reduced grid.
 _SURFACE_DEPTH = 1.5  # The optical depth of one cell inside an isosurface.
-_DENSE_SPREAD = 0.5
-_FAINT_SPREAD = 0.9  # Wide cells would draw contours on thin shells, and faint ones cannot fatten.
 _LIGHTS = {"none": NO_LIGHT, "head": HEADLIGHT, "studio": STUDIO_LIGHT}
 
 
@@ -52,12 +50,12 @@ def make_lattice(
     medium: Medium, camera_from_world: np.ndarray, layer: int, shell: Shell
 ) -> tuple[Lattice, Grid]:
     """A lattice along the voxels' own axes, centred on the volume, and the grid that it samples."""
-    field = medium.field
+    field, look = medium.field, medium.look
     extent = np.array(field.grid.size) - 1
     step = np.minimum(shell.pitch * field.unit / field.spacing, extent)
     cells = 2 * np.ceil(extent / step / 2).astype(int)
     first = extent / 2 - (cells - 1) / 2 * step
-    halvings = np.ceil(np.log2(step / MOST_VOXEL_STEP)).clip(0, np.floor(np.log2(extent)))
+    halvings = np.ceil(np.log2(step / _MOST_VOXEL_STEP)).clip(0, np.floor(np.log2(extent)))
     factors = 2 ** halvings.astype(int)
     grid = medium.grid(tuple(map(int, factors)))
 
@@ -66,9 +64,7 @@ def make_lattice(
     from_slope = np.linalg.inv(axes * factors).T * medium.classes.level_scale
     extinctions = medium.layers[layer].extinctions
     # A surface is as hard as the lattice can hold: opaque within a few kernels.
-    hardness = (
-        _SURFACE_DEPTH / shell.pitch * medium.look.opacity if medium.look.mode == "iso" else 1
-    )
+    hardness = _SURFACE_DEPTH / shell.pitch * look.opacity if look.mode == "iso" else 1
     cell_depth = np.median(extinctions[extinctions > 0]) * hardness * shell.pitch
     lattice = Lattice(
         camera_from_cell=tuple(np.c_[axes * step, camera_from_voxel @ [*first, 1]].flat),
@@ -83,9 +79,8 @@ def make_lattice(
         block_step=tuple(step / field.block),
         pitch=shell.pitch,
         cell_volume=abs(np.linalg.det(axes * step)),
-        spread=_DENSE_SPREAD if medium.layers[layer].spacing == 1 else _FAINT_SPREAD,
         hardness=hardness,
-        opaqueness=1 if medium.look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1),
+        opaqueness=1 if look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1),
         layer=layer,
         extinction_below=extinctions[0],
         extinction_above=extinctions[-1],

@@ -23,12 +23,14 @@ _ROW_PADDING = 16
 
 @dataclass(frozen=True, eq=False)
 class Layer:
-    """Attributes:
-    extinctions: as in `Classes`.
-    peaks: uint8 pyramid, flat. A block holds 0 if it is empty. For a maximum, it holds its
-        highest rank in PEAK_STEPS. Each level halves the one before.
-    levels: (n, 4) int32 rows of each level's start in `peaks`, then its size in x, y, z.
-    spacing: its pitch over that of dense matter.
+    """A part of the extinction, with a lattice of its own.
+
+    Attributes:
+        extinctions: as in `Classes`.
+        peaks: uint8 pyramid, flat. A block holds 0 if it is empty. For a maximum, it holds its
+            highest rank in PEAK_STEPS. Each level halves the one before.
+        levels: (n, 4) int32 rows of each level's start in `peaks`, then its size in x, y, z.
+        spacing: its pitch over that of dense matter.
     """
 
     extinctions: np.ndarray

@@ -21,11 +21,13 @@ from ewa_cli.volumes.tables import Classes, classify, pack_tables
 
 @dataclass(frozen=True, eq=False)
 class Medium:
-    """Attributes:
-    look: with every automatic choice settled.
-    planes: (n, 4) world planes that cut; a point is cut away where its product is positive.
-    tables: as `maths.lattices` lays them out.
-    edge_gradient: in levels per unit.
+    """What the devices draw a volume from.
+
+    Attributes:
+        look: with every automatic choice settled.
+        planes: (n, 4) world planes that cut; a point is cut away where its product is positive.
+        tables: as `maths.lattices` lays them out.
+        edge_gradient: in levels per unit.
     """
 
     field: Field
@@ -51,6 +53,18 @@ class Medium:
         """About how many voxels are not transparent."""
         blocks = sum(np.count_nonzero(layer.blocks) for layer in self.layers)
         return int(min(blocks * self.field.block.prod(), np.prod(self.field.grid.size)))
+
+    @cached_property
+    def ball(self) -> tuple[np.ndarray, float]:
+        """The world centre and radius of a ball that holds the volume, or its crop."""
+        corners = self.field.corners
+        centre = corners.mean(0)
+        radius = float(np.linalg.norm(corners - centre, axis=1).max())
+        if self.look.crop is not None:
+            low, high = np.reshape(self.look.crop, (2, 3)).clip(corners.min(0), corners.max(0))
+            if 0 < (cropped := float(np.linalg.norm(high - low)) / 2) < radius:
+                return (low + high) / 2, cropped
+        return centre, radius
 
     def visible_points(self) -> np.ndarray:
         """(M, 3) world points spread evenly through what is not transparent."""
@@ -84,7 +98,7 @@ def prepare_medium(volume: Volume, look: Look) -> Medium:
     layers = split_layers(voxels, classes, look.mode)
     tables = pack_tables(classes, [layer.extinctions for layer in layers])
     # The step up to the object, spread over 30 voxels or a sixth of the volume.
-    contrast = (found.threshold - found.background) / voxels.slope * classes.level_scale
+    contrast = abs(found.threshold - found.background) / voxels.slope * classes.level_scale
     edge_gradient = max(contrast, 1) * min(0.03, 6 * voxels.unit / voxels.diagonal)
     return Medium(voxels, look, classes, layers, tables, _planes(look), edge_gradient, (*notices,))
 

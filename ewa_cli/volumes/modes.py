@@ -7,12 +7,14 @@ from ewa_cli.model.choices import Mode
 
 @dataclass(frozen=True)
 class Rules:
-    """Attributes:
-    pitch_pixels: how far apart kernels stand in the picture.
-    knee: the pitch, in voxels, under which it shrinks only with the root of the pixel's size.
-    clear_enough: a pixel that lets less light through counts as opaque.
-    erosion: in cells; see `maths.cells.eroded`.
-    is_projection: nothing is lit, and a whole pixel takes its colour from a palette.
+    """One row of MODES.
+
+    Attributes:
+        pitch_pixels: how far apart kernels stand in the picture.
+        knee: the pitch, in voxels, under which it follows only the root of the pixel's size.
+        clear_enough: a pixel that lets less light through counts as opaque.
+        erosion: in cells; see `maths.cells.eroded`.
+        is_projection: nothing is lit, and a whole pixel takes its colour from a palette.
     """
 
     pitch_pixels: float

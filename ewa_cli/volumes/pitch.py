@@ -19,6 +19,7 @@ _FULL_SIDE = 1024
 _SMALL_PICTURE_PITCH = 0.42
 _LEAST_KERNELS = 48  # Along the volume's diagonal.
 _SHELL_DEPTH = 1.9
+_SHELL_LEAD = 1.6
 _MOST_SUPERSAMPLING = 8
 _ENDLESS = 1e30
 
@@ -35,8 +36,7 @@ class Shell:
 def choose_pitch(medium: Medium, camera: Camera) -> tuple[list[Shell], float]:
     """The dense layer's shells, nearest first, and the canvas pixels for each of the picture's."""
     field = medium.field
-    radius = field.diagonal / field.unit / 2
-    centre = field.world_from_voxel[:3] @ [*(np.array(field.grid.size) - 1) / 2, 1]
+    centre, radius = medium.ball[0], medium.ball[1] / field.unit
     distance = float(np.linalg.norm(centre - camera.position)) / field.unit
     focal = math.sqrt(camera.fx * camera.fy)
 
@@ -48,18 +48,26 @@ def choose_pitch(medium: Medium, camera: Camera) -> tuple[list[Shell], float]:
 
     def pitch_at(reach: float) -> float:
         pitch = _pitch(medium, camera, pixel_at(reach)) * immersion
-        return min(pitch, 2 * radius / _LEAST_KERNELS)
+        # A shell's fade must span several cells, or it would not add up.
+        return min(pitch, 2 * radius / _LEAST_KERNELS, math.inf if camera.parallel else reach / 100)
 
     reach = max(distance - 0.5 * radius, 0.1 * radius)  # Of the surfaces that face the camera.
     typical = max(reach, 0.5 * radius)
     coarsening = medium.layers[0].spacing if medium.layers else 1
     scale = _canvas_scale(_CANVAS_PITCH * pixel_at(typical) / (coarsening * pitch_at(typical)))
 
-    shells, start = [], 1 / _ENDLESS
-    while not camera.parallel and reach * _SHELL_DEPTH < distance + radius:
-        shells.append(Shell(pitch_at(reach), start, reach * _SHELL_DEPTH))
-        start = reach = reach * _SHELL_DEPTH
-    return [*shells, Shell(pitch_at(reach), start)], scale
+    if camera.parallel:
+        return [Shell(pitch_at(reach))], scale
+
+    # The main shell reaches from a little before those surfaces; others follow as needed.
+    edges = [reach / _SHELL_LEAD, reach * _SHELL_DEPTH]
+    while edges[0] > max(distance - radius, 0.1 * radius):
+        edges.insert(0, edges[0] / _SHELL_DEPTH)
+    while edges[-1] < distance + radius:
+        edges.append(edges[-1] * _SHELL_DEPTH)
+    pitches = [pitch_at(end / _SHELL_DEPTH) for end in edges[1:]]
+    starts, ends = [1 / _ENDLESS, *edges[1:-1]], [*edges[1:-1], _ENDLESS]
+    return [*map(Shell, pitches, starts, ends)], scale
 
 
 def _pitch(medium: Medium, camera: Camera, pixel: float) -> float:

@@ -89,9 +89,8 @@ def pack_tables(classes: Classes, layers: list[np.ndarray]) -> np.ndarray:
     tables = np.zeros(TABLES_SIZE, np.float32)
     tables[COLOURS:][:TABLE_SIZE] = np.rint(classes.colours * 255) @ [65536, 256, 1]
     for number, extinctions in enumerate(layers):
-        tables[INTEGRALS + number * (TABLE_SIZE + 1) + 1 :][:TABLE_SIZE] = extinctions[
-            1:-1
-        ].cumsum()
+        start = INTEGRALS + number * (TABLE_SIZE + 1)
+        tables[start + 1 :][:TABLE_SIZE] = extinctions[1:-1].cumsum()
     tables[GRADIENT_FACTORS:][:GRADIENT_STEPS] = classes.gradient_factors
     tables[PALETTE:] = classes.palette.T.ravel()
     return tables

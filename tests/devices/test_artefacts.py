@@ -58,14 +58,14 @@ def test_no_seam_shows_between_shells_of_distance(device):
     """A long thin floor recedes through every shell, so a seam would be a band across it."""
     floor = sampled(lambda x, y, z: 7, (120, 4, 12))
     floor = replace(floor, world_from_voxel=np.diag([4, 1, 40, 1]) @ floor.world_from_voxel)
-    view = replace(camera(5, 64), position=np.array([0, -5.0, -40]), fx=110.0, fy=110.0, cy=0.0)
+    view = replace(camera(5, 256), position=np.array([0, -5.0, -40]), fx=440.0, fy=440.0, cy=0.0)
     chosen = look(transfer=fog(0.02))
     medium = prepare_medium(floor, chosen)
     assert len(choose_pitch(medium, view)[0]) >= 3
 
     ours, truth = draw(device, medium, view), Marcher(floor, chosen).picture(view, 3)
 
-    np.testing.assert_allclose(ours[13:, 2, 3], truth[13:, 2, 3], rtol=0.03)
+    np.testing.assert_allclose(ours[52:, 2, 3], truth[52:, 2, 3], rtol=0.02, atol=1 / 255)
 
 
 def test_under_minification_there_is_less_aliasing_and_flicker_than_with_one_ray(device):

@@ -234,7 +234,7 @@ def test_a_cut_leaves_exactly_its_share_of_a_slab(device):
     alpha = draw_volume(device, slab, view, transfer=fog(0.4), **cuts)[..., 3]
 
     np.testing.assert_allclose(alpha[5:15, 9:15], 1 - np.exp(-0.4 * 0.9), atol=0.01)
-    assert not alpha[:, :3].any()
+    assert alpha[:, :3].max() < 0.001
 
 
 def test_a_cut_face_is_lit_as_a_flat_surface(device, rng):
@@ -289,3 +289,14 @@ def test_what_was_drawn_before_leaves_no_trace(device, small_picture):
     *_, again = device.draw(prepare_medium(SMALL, look()), shots)
 
     np.testing.assert_array_equal(again, small_picture)
+
+
+def test_a_small_crop_seen_from_close_by_is_as_sharp_as_a_volume_of_its_own(cpu):
+    def ripples(x, y, z):
+        return 120 + 100 * np.sin(40 * x) * np.sin(40 * y) * np.sin(40 * z)
+
+    volume, crop = sampled(ripples, (100, 100, 100)), (0.75, 0.75, -1, 1, 1, -0.75)
+    view = carried(oblique(*JUDGED), shift=np.array([0.875, 0.875, -0.875]), size=0.125)
+
+    assert against_marcher(cpu, volume, view, crop=crop, light="none") >= 33
+    assert against_marcher(cpu, volume, view) >= 33

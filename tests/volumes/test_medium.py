@@ -85,7 +85,11 @@ def test_the_shells_cover_every_distance_once(medium, distance):
 def test_the_pitch_grows_smoothly_with_distance(medium):
     distances = np.geomspace(200, 20_000, 300)
 
-    pitches = np.array([choose_pitch(medium, looking_at_it(d))[0][0].pitch for d in distances])
+    def pitch_at_the_centre(distance):
+        shells, _ = choose_pitch(medium, looking_at_it(distance))
+        return next(shell.pitch for shell in shells if distance / medium.field.unit < shell.end)
+
+    pitches = np.array([*map(pitch_at_the_centre, distances)])
 
     assert pitches[-1] > 5 * pitches[0]
     assert (abs(np.diff(np.log(pitches)) - 0.02) <= 0.02 + 1e-9).all()

@@ -97,7 +97,6 @@ struct Lattice {
   Tuple<float, 3> block_step;
   float pitch;
   float cell_volume;
-  float spread;
   float hardness;
   float opaqueness;
   int layer;
@@ -106,7 +105,7 @@ struct Lattice {
   float shell_start;
   float shell_end;
 };
-static_assert(sizeof(Lattice) == 232);
+static_assert(sizeof(Lattice) == 228);
 
 struct Finish {
   int pixels;
@@ -490,7 +489,7 @@ DEVICE Real eroded(const VolumeView& view, const Lattice& lattice, Real3 u, cons
 }
 
 DEVICE Real level_spread(const Lattice& lattice, Real3 gradient) {
-  return minimum(sqrt(dot(gradient, gradient)) * (lattice.spread * lattice.pitch), _FARTHEST_LEVEL);
+  return minimum(sqrt(dot(gradient, gradient)) * (0.5f * lattice.pitch), _FARTHEST_LEVEL);
 }
 
 template <class Table0>
@@ -581,6 +580,7 @@ DEVICE Real4 cut(const VolumeView& view, const Lattice& lattice, Real3 u, Real3 
   }
   auto skin = maximum(3.0f * lattice.pitch, 1.5f);
   auto flat = clamp(2.0f - (face_depth * clamp(0.7f * extinction, 1.0f / Real(skin), 0.6f / Real(lattice.pitch))), 0.0f, 1.0f);
+  flat = flat * minimum((2.0f * skin) * extinction, 1.0f);
   return tuple_of(mix(gradient[0], x, flat), mix(gradient[1], y, flat), mix(gradient[2], z, flat), left);
 }
 
