@@ -29,7 +29,8 @@ class Buffers:
         return self._blocks[name].ptr
 
     def fill(self, name: str, array: np.ndarray) -> int:
-        """The address of a copy of this array."""
-        address = self.reserve(name, array.nbytes)
-        self._card.upload(address, np.ascontiguousarray(array))
+        """The address of a copy of this array. It waits, so the array may then be dropped."""
+        address, array = self.reserve(name, array.nbytes), np.ascontiguousarray(array)
+        self._card.upload(address, array)
+        self._card.finish()
         return address

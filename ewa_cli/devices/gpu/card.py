@@ -60,7 +60,7 @@ class Card:
         return np.frombuffer(memory, dtype, count).reshape(shape)
 
     def upload(self, address: int, array: np.ndarray) -> None:
-        """Copy a contiguous array. A pinned one is read later, so keep it until then."""
+        """Copy a contiguous array. Even one that is not pinned may be read later, so keep it."""
         kind = runtime.memcpyHostToDevice
         with self._in_use():
             runtime.memcpyAsync(address, array.ctypes.data, array.nbytes, kind, self.stream.ptr)

@@ -75,7 +75,9 @@ class Flight:
 
     def send(self, name: str, array: np.ndarray) -> int:
         """The address of a copy on the card."""
-        return self.buffers.fill(name, self._staged(array))
+        address = self.buffers.reserve(name, array.nbytes)
+        self._card.upload(address, self._staged(array))
+        return address
 
     def start(self, raster: Raster) -> None:
         program, frame = self.order.program, self.order.frame

@@ -117,9 +117,7 @@ class SimulatedCard:
 
     def upload(self, address, array):
         assert array.flags.c_contiguous
-        source = (
-            weakref.ref(array) if id(array) in self._pinned else partial(np.asarray, array.copy())
-        )
+        source = weakref.ref(array)
         self._queue.append(lambda: self._send(f"write {address} {source().nbytes}", source().data))
 
     def download(self, copies):

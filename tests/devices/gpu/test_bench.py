@@ -37,6 +37,7 @@ def test_the_marcher_draws_the_same_volume(bench, tmp_path, capsys):
     def plain_memory(levels):
         memory = bench.gpu.card.allocate(levels.nbytes)
         bench.gpu.card.upload(memory.ptr, levels)
+        bench.gpu.card.finish()
         return memory
 
     data.save_volume(tmp_path / "blobs.volume.npz", blobs(shape=(30, 34, 40)), CURVES)
