@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Collection
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -16,6 +16,7 @@ from ewa_cli.model.volume import Look, Volume
 from ewa_cli.views.request import Triple
 from ewa_cli.views.stage import Stage, volume_stage
 from ewa_cli.volumes.medium import Medium, prepare_medium
+from ewa_cli.volumes.modes import MODES
 
 _FRAMED_TIMES = 8  # A film's one camera frames this many of its volumes, evenly spread.
 
@@ -81,9 +82,8 @@ class VolumeSource:
             corners = itertools.product(*((0, side - 1) for side in volume.values.shape[::-1]))
             points = np.array(list(corners)) @ edges.T + origin
         pitch = float(np.linalg.norm(edges, axis=0).max())
-        stage = volume_stage(points, pitch, self._up, volume.oriented)
-        is_projection = self._look.mode in ("mip", "xray")  # These are read straight on.
-        return replace(stage, elevation=0.0) if is_projection else stage
+        is_projection = MODES[self._look.mode].is_projection
+        return volume_stage(points, pitch, self._up, volume.oriented, is_projection)
 
 
 def _look_of(options: VolumeOptions) -> Look:

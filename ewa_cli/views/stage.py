@@ -17,6 +17,7 @@ from ewa_cli.views.vectors import level, unit, usual_front
 SCENE_FOV, SCENE_ELEVATION = 40.0, 18.0
 VOLUME_FOV, VOLUME_ELEVATION = 30.0, 8.0
 _OVER_CLUTTER = 26.0  # The elevation in a room or a garden.
+_THIN = 0.2
 SUPERIOR = (0.0, 0.0, 1.0)
 _SURROUNDINGS = 0.1  # A capture has surroundings if this share of it lies beyond its cameras.
 
@@ -53,12 +54,25 @@ class Stage:
         return self.reach < 3 * self.radius
 
 
-def volume_stage(points: np.ndarray, pitch: float, up: Triple | None, oriented: bool) -> Stage:
-    """Face the points that outline a volume, each the centre of a voxel `pitch` wide."""
+def volume_stage(
+    points: np.ndarray, pitch: float, up: Triple | None, oriented: bool, is_projection: bool = False
+) -> Stage:
+    """Face the points that outline a volume, each the centre of a voxel `pitch` wide.
+
+    A projection is read straight on.
+    """
     axis = unit(up or SUPERIOR)
     centres, radii = np.asfortranarray(points, float), np.full(len(points), pitch / 2)
     front = usual_front(axis)
-    return Stage(centres, radii, axis, front, VOLUME_FOV, VOLUME_ELEVATION, anatomical=oriented)
+    # A slab is not seen edge on, nor a rod end on.
+    sides = np.array([axis, front, np.cross(axis, front)]) @ centres.T
+    height, depth, width = np.ptp(sides, axis=1) + pitch
+    usual, aside = (0.0, 90.0) if is_projection else (VOLUME_ELEVATION, 60.0)
+    elevation = aside if height < _THIN * min(depth, width) else usual
+    azimuth = aside if width < _THIN * depth else 0.0
+    return Stage(
+        centres, radii, axis, front, VOLUME_FOV, elevation, azimuth=azimuth, anatomical=oriented
+    )
 
 
 def scene_stage(

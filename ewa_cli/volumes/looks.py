@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ewa_cli.model.choices import Preset
+from ewa_cli.model.choices import Mode, Preset
 from ewa_cli.model.volume import Look, TransferFunction
 from ewa_cli.volumes.field import Field
 from ewa_cli.volumes.presets import PRESETS, colormap_rows, preset_curves
@@ -12,6 +12,7 @@ from ewa_cli.volumes.survey import Survey
 
 _BONE_SURFACE = 300.0
 _CT_RANGES = {"mip": (-200.0, 2000.0), "xray": (-150.0, 1000.0)}
+_MOST_THICKNESSES = 6
 _WHITE = np.array([[0.0, 1, 1, 1]])
 _XRAY_DEPTH = 9.0  # The optical depth of the volume's diagonal, at the top of the range.
 
@@ -26,8 +27,7 @@ def settle(look: Look, field: Field, found: Survey) -> Look:
             look, value_range=look.value_range or _file_range(look.transfer, field, found)
         )
     if look.preset == "auto" and look.mode in _CT_RANGES:
-        whole = _CT_RANGES[look.mode] if found.is_hounsfield else (found.background, found.top)
-        return replace(look, value_range=look.value_range or whole)
+        return replace(look, value_range=look.value_range or _projected_range(look.mode, found))
     preset = _preset_for(found) if look.preset == "auto" else look.preset
     return replace(
         look, preset=preset, value_range=look.value_range or _preset_range(preset, found)
@@ -36,15 +36,19 @@ def settle(look: Look, field: Field, found: Survey) -> Look:
 
 def curves_of(look: Look, field: Field) -> TransferFunction:
     """The curves of a settled look, with opacities."""
+    # Rays cross little of a slab or a rod, which would be faint if its diagonal set the opacity.
+    length = min(field.diagonal, _MOST_THICKNESSES * float(min(field.grid.size * field.spacing)))
     if look.transfer is not None:
         curves = look.transfer
     elif look.preset == "auto":  # A projection: a plain ramp.
         ramp = np.array([[0.0, 0.0], [1.0, 0.01]])
-        curves = TransferFunction(_WHITE, ramp, 0.01 * field.diagonal / _XRAY_DEPTH)
+        curves = TransferFunction(_WHITE, ramp, 0.01 * length / _XRAY_DEPTH)
     else:
-        curves = preset_curves(look.preset, field.diagonal)
+        curves = preset_curves(look.preset, length)
+        if look.mode == "xray":
+            curves = replace(curves, unit_distance=curves.unit_distance * PRESETS[look.preset].xray)
     if curves.opacities is None:
-        cloud = preset_curves("cloud", field.diagonal)
+        cloud = preset_curves("cloud", length)
         opacities = _stretched(cloud.opacities, (0, 1), curve_range(curves))
         curves = replace(curves, opacities=opacities, unit_distance=cloud.unit_distance)
     if look.value_range is not None:
@@ -74,7 +78,7 @@ def _stretched(
     stretched[:, 0] = new[0] + (stretched[:, 0] - old[0]) * (new[1] - new[0]) / (
         old[1] - old[0] or 1
     )
-    return stretched
+    return stretched if new[0] <= new[1] else stretched[::-1]
 
 
 def _preset_for(found: Survey) -> Preset:
@@ -82,15 +86,26 @@ def _preset_for(found: Survey) -> Preset:
         return "bone" if found.has_bone else "soft"
     if found.is_mr:
         return "mri"
+    if found.is_signed:
+        return "signed"
     return "solid" if found.is_solid else "cloud"
 
 
 def _preset_range(preset: Preset, found: Survey) -> tuple[float, float] | None:
     if PRESETS[preset].hounsfield:
         return None
-    start = 0.15 if preset == "cloud" else 0.6  # Of the way from the background to the object.
-    low = found.background + start * (found.threshold - found.background)
-    return float(f"{low:.12g}"), found.top
+    if preset == "signed":
+        reach = max(abs(found.background), abs(found.top))
+        return -reach, reach
+    return found.start if found.is_solid or preset == "cloud" else found.threshold, found.top
+
+
+def _projected_range(mode: Mode, found: Survey) -> tuple[float, float]:
+    if found.is_hounsfield:
+        return _CT_RANGES[mode]
+    if mode == "mip" and found.top < found.background:  # A maximum cannot show what is dark.
+        return found.top, found.background
+    return found.background, found.top
 
 
 def _file_range(

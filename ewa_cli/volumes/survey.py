@@ -1,7 +1,7 @@
 """What kind of data a field holds, judged from a sample of its values."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,8 @@ _AIR = (-1100, -850)  # Hounsfield units.
 _TISSUE = (-200, 200)
 _BONE = 300
 _BINS = 256
+_ROWS = 20
+_SOLID_START, _CLOUD_START = 0.6, 0.15  # Of the way from the background to the threshold.
 _SHARP_VOXELS = 4.5  # An edge is sharp up to this width, or this share of the diagonal.
 _SHARP_SHARE = 0.02
 
@@ -21,26 +23,33 @@ class Survey:
 
     Attributes:
         background: the value of the space around the object.
+        start: where the object begins to show.
         threshold: the value that best parts the object from that space.
-        top: a high value within the object.
+        top: a value far into the object. All four descend if it is darker than its background.
         is_solid: the object has an edge; otherwise it thins out like a cloud.
+        is_signed: there is as much to see below a background of zero as above it.
     """
 
     background: float
+    start: float
     threshold: float
     top: float
     is_solid: bool = True
+    is_signed: bool = False
     is_hounsfield: bool = False
     has_bone: bool = False
     is_mr: bool = False
 
 
 def survey(field: Field, modality: str | None) -> Survey:
-    sample = np.sort(field.real(field.grid.sample()), None)
+    voxels = field.real(field.grid.sample())
+    sample = np.sort(voxels, None)
     sample = sample[sample >= field.least - 1e-4 * (field.most - field.least)]
+    if field.least == field.most == 0:  # Such as a mask that marks nothing.
+        return _two_valued(0, 1)
     if sample.size == 0 or sample[0] == sample[-1]:  # Whatever differs fell between the samples.
         low = field.least if field.most > field.least else field.least - max(1, abs(field.least))
-        return Survey(low, (low + field.most) / 2, field.most)
+        return _tidied(_two_valued(low, field.most))
 
     def share(low: float, high: float) -> float:
         return float(np.diff(np.searchsorted(sample, [low, high]))[0] / sample.size)
@@ -52,20 +61,99 @@ def survey(field: Field, modality: str | None) -> Survey:
     has_bone = share(_BONE, np.inf) > 0.01 * body
 
     sample = sample.clip(-1000) if is_hounsfield else _without_padding(sample)
+    if is_hounsfield or modality in ("CT", "MR"):
+        found = _parted(sample)[0]
+    else:
+        found = _unknown(field, voxels, sample)
+    return replace(
+        _tidied(found), is_hounsfield=is_hounsfield, has_bone=has_bone, is_mr=modality == "MR"
+    )
+
+
+def _unknown(field: Field, voxels: np.ndarray, sample: np.ndarray) -> Survey:
+    """Data of no known kind. What lies on the volume's faces is taken for its background."""
+    pairs = _neighbours(field)
+    rim = np.concatenate([voxels.take([0, -1], axis).ravel() for axis in range(3)])
+    rim = rim[(rim >= sample[0]) & (rim <= sample[-1])]
+    rim = rim if rim.size else sample
+    level = float(np.median(rim))
+    spread = np.median(abs(rim - level)) / 0.675  # Standard deviations, from medians.
+    grain = np.median(abs(pairs[0] - pairs[1])) / 0.954
+    noise = float(min(spread, 2 * grain))  # Neighbours share some of their noise.
+
+    above, below = _top(sample) - level, level + _top(-sample[::-1])
+    lesser, greater = sorted([above, below])
+    if lesser > max(0.4 * greater, 6 * noise, 4 * abs(level)):
+        return Survey(0, 0.05 * greater, 0.25 * greater, greater, is_solid=False, is_signed=True)
+    is_plain = np.mean(abs(rim - level) <= 2.5 * noise + 0.05 * greater) > 0.9
+    is_plain &= spread < max(0.14 * greater, 1.1 * grain)  # Not an object that fills the volume.
+    is_dark = is_plain and below > 1.25 * above and not field.has_holes
+    sign = -1 if is_dark else 1  # From here on, the object is the brighter.
+    sample, level = sign * sample[::sign], sign * level
+
+    found, has_valley = _parted(sample)
+    if _is_labelled(sign * pairs, sample[0]):
+        found = _two_valued(sample[0], sample[sample > sample[0]][0])
+    elif is_plain and noise and found.threshold < level + 3 * noise:
+        # The threshold only halves the noise. A glow adds up what a surface would lose in it.
+        clear = sample[sample > level + 4 * noise]
+        top = clear[clear.size * 2 // 3] if clear.size else level + 4 * noise
+        found = Survey(level, level + 1.25 * noise, (level + top) / 2, top, is_solid=False)
+    elif not (has_valley and _has_sharp_edge(field, *_values(found, sign)[::2])):
+        start = found.background + _CLOUD_START * (found.threshold - found.background)
+        found = replace(found, start=start, is_solid=False)
+    elif is_plain:
+        found = replace(found, start=max(found.start, min(level + 3.5 * noise, found.threshold)))
+    return Survey(*_values(found, sign), found.is_solid)
+
+
+def _values(found: Survey, sign: int = 1) -> tuple[float, float, float, float]:
+    return sign * found.background, sign * found.start, sign * found.threshold, sign * found.top
+
+
+def _tidied(found: Survey) -> Survey:
+    """Short enough to print as flags."""
+    step = 10.0 ** math.floor(math.log10(abs(found.top - found.background) / 1000))
+    background, start, threshold, top = (
+        float(f"{round(value / step) * step:.12g}") for value in _values(found)
+    )
+    return replace(found, background=background, start=start, threshold=threshold, top=top)
+
+
+def _solid(background: float, threshold: float, top: float) -> Survey:
+    return Survey(background, background + _SOLID_START * (threshold - background), threshold, top)
+
+
+def _two_valued(low: float, high: float) -> Survey:
+    return _solid(low, (low + high) / 2, high)
+
+
+def _parted(sample: np.ndarray) -> tuple[Survey, bool]:
+    """Part the sorted values in two, and say whether a valley lies between the parts."""
     top = _top(sample)
     low = next(value for value in (sample[sample.size // 500], sample[0]) if value < top)
     counts, edges = np.histogram((sample.clip(low, top) - low) / (top - low), _BINS, (0, 1))
     cut = _otsu(counts)
     threshold = float(low + edges[cut] * (top - low))
     background = float(np.median(sample[sample <= threshold]))
-    is_solid = modality in ("CT", "MR") or (
-        _has_valley(counts, cut) and _has_sharp_edge(field, background, threshold)
-    )
-    step = 10.0 ** math.floor(math.log10((top - low) / 1000))  # Tidy enough to print as flags.
-    background, threshold, top = (
-        float(f"{round(value / step) * step:.12g}") for value in (background, threshold, top)
-    )
-    return Survey(background, threshold, top, is_solid, is_hounsfield, has_bone, modality == "MR")
+    return _solid(background, threshold, top), _has_valley(counts, cut)
+
+
+def _neighbours(field: Field) -> np.ndarray:
+    """(2, N): the values of voxels that are side by side, along some hundreds of rows."""
+    _, y, z = (max(1, count // _ROWS) for count in field.grid.size)
+    rows = field.real(field.grid.values[::z, ::y])
+    return np.stack([rows[..., :-1].ravel(), rows[..., 1:].ravel()])
+
+
+def _is_labelled(pairs: np.ndarray, background: float) -> bool:
+    """Whether most values fill whole regions, as those of a mask or a segmentation do."""
+    values, beside = pairs[:, pairs[0] > background]
+    is_same = values == beside
+    if not values.size or is_same.mean() < 0.6:
+        return False
+    which = np.unique(values, return_inverse=True)[1]
+    return bool(np.median(np.bincount(which, is_same) / np.bincount(which)) > 0.6)
 
 
 def _without_padding(sample: np.ndarray) -> np.ndarray:
@@ -107,7 +195,7 @@ def _has_sharp_edge(field: Field, background: float, threshold: float) -> bool:
         return True
     change = field.slope * np.median(most[crossed].astype(float) - least[crossed])
     length = 1.5 * np.mean(field.block * field.spacing)  # A cube's mean width.
-    width = 2 * (threshold - background) * length / change
+    width = 2 * abs(threshold - background) * length / change
     return bool(
         width < max(_SHARP_VOXELS * field.unit, _SHARP_SHARE * field.diagonal, 1.2 * length)
     )

@@ -6,7 +6,7 @@ import pytest
 from ewa_cli.views.framing import camera_of, settle
 from ewa_cli.views.motion import orbited
 from ewa_cli.views.request import ViewRequest
-from ewa_cli.views.stage import scene_stage
+from ewa_cli.views.stage import scene_stage, volume_stage
 from ewa_cli.views.vectors import unit
 from tests.views.shapes import cloud, in_frame, sphere
 
@@ -153,3 +153,14 @@ def test_photos_of_a_bare_object_leave_the_framing_to_it(rng):
 
     assert view.up == (0, 0, 1)
     assert 0.85 < reach(cameras, points) < 1
+
+
+@pytest.mark.parametrize("is_projection", [False, True])
+@pytest.mark.parametrize("sides", [(1, 1, 0.02), (1, 0.02, 1), (0.02, 1, 1), (0.02, 1, 0.02)])
+def test_a_slab_is_not_seen_edge_on_nor_a_rod_end_on(rng, sides, is_projection):
+    stage = volume_stage(rng.random((500, 3)) * sides, 0.01, None, False, is_projection)
+
+    view = settle(stage, ViewRequest(), 1.0)
+
+    sight = np.abs(np.subtract(view.eye, view.target))
+    assert sight[np.equal(sides, 0.02)].sum() > 0.85 * np.linalg.norm(sight)

@@ -183,3 +183,62 @@ def test_a_coarser_grid_keeps_bright_spots_for_a_maximum(mode, kept):
     medium = prepare_medium(replace(cloud(), values=values), Look(mode=mode))
 
     assert medium.grid((2, 2, 2)).values[1, 2, 2] == kept
+
+
+BALL = RADIUS < 0.5
+NOISE = np.random.default_rng(1).normal(size=RADIUS.shape)
+
+
+def of(values):
+    return replace(cloud(), values=values.astype(np.float32))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [BALL, ~BALL, BALL * np.where(X > 0, 41, 1), 220 - 170 * BALL + 5 * NOISE, 8 * BALL + NOISE],
+    ids=["mask", "dark mask", "labels", "dark object", "noisy"],
+)
+def test_the_whole_object_shows_and_hardly_anything_around_it(values):
+    shown = extinctions(of(values), Look())
+
+    assert np.mean(shown[BALL] > 1) > 0.99
+    assert np.mean(shown[~BALL] > 0) < 0.001
+
+
+@pytest.mark.parametrize(
+    ("where", "contrast"),
+    [(RADIUS < 0.4, 2), (RADIUS < 0.4, -3), (RADIUS < 0.09, 12)],
+    ids=["faint", "faint and dark", "a spot"],
+)
+def test_an_object_glows_through_noise(where, contrast):
+    shown = extinctions(of(100 + contrast * where + NOISE), Look())
+
+    assert shown[where].mean() > 10 * shown[~where].mean()
+    assert shown[~where].mean() * len(shown) < 0.3  # The optical depth of the haze.
+
+
+def test_a_signed_field_shows_both_signs_alike_and_nothing_at_zero():
+    values = X * np.exp(-6 * RADIUS**2)
+
+    shown = extinctions(of(values), Look())
+
+    assert not shown[abs(values) < 0.01].any()
+    assert shown[values < -0.1].min() > 0
+    assert shown[X < 0].sum() == pytest.approx(shown[X > 0].sum(), rel=0.01)
+
+
+def test_a_thin_slab_is_not_faint():
+    slab = replace(cloud(), values=cloud().values[19:21])
+
+    assert extinctions(slab, Look("cloud")).sum(axis=0).max() > 10
+
+
+@pytest.mark.parametrize("preset", ["bone", "soft", "vessels", "mri", "solid"])
+def test_an_xray_with_an_opaque_preset_is_no_silhouette(preset):
+    depths = extinctions(ct(), Look(preset, mode="xray")).sum(axis=0)
+
+    assert 0.5 < depths[20, 20] < 4
+
+
+def test_a_mask_that_marks_nothing_is_empty():
+    assert not extinctions(of(0 * RADIUS), Look()).any()
