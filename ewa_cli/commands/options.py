@@ -85,7 +85,7 @@ OUTPUT = section(
         "-o --output",
         PATH,
         "A .png, .jpg, .webp, .tif, .npy, .mp4, .webm or .gif; a folder/; or - for stdout. "
-        "Takes the fields {name}, {path}, {frame} and {camera}. "
+        "Takes the fields {name}, {path}, {suffix}, {frame} and {camera}. "
         "Default: {name}.png, or {name}.mp4 with --orbit.",
     ),
     Option(
@@ -157,8 +157,8 @@ LOOK = section(
     Option("--tf", _FILE, "A ParaView or Slicer transfer function instead.", metavar="FILE"),
     Option(
         "--range",
-        vector("LOW,HIGH", lambda ends: ends[0] < ends[1], "LOW must be below HIGH"),
-        "Stretch the curves over these values.",
+        vector("LOW,HIGH", lambda ends: ends[0] != ends[1], "the two must differ"),
+        "Stretch the curves over these values. HIGH,LOW shows a dark object.",
     ),
     Option("--colormap", Name(Colormap), "Replace the colours: {names}."),
     Option("--opacity", _FACTOR, "Multiply the extinction."),

@@ -30,6 +30,19 @@ def section(title: str, *options: Option) -> list[Option]:
 
 
 class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Explain an option that is not here, where Click would guess at a mistyped one."""
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            name = error.option_name
+            if name == "--window":
+                ctx.fail("there is no --window. Give its two ends as --range LOW,HIGH.")
+            for other in getattr(ctx.find_root().command, "commands", {}).values():
+                if any(name in param.opts for param in other.params):
+                    ctx.fail(f"{name} is an option of `ewa {other.name}`, not of this command.")
+            raise
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
         for title, members in groupby(options, lambda option: getattr(option, "section", "Other")):

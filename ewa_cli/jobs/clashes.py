@@ -60,6 +60,6 @@ def _clash(path: Path, first: str, second: str) -> str:
             "{frame}, as in -o 'out/{name}_{frame}.png', or write a video."
         )
     return (
-        f"{first} and {second} would both write {path}. Tell them apart with {{name}} or {{path}}, "
-        "as in -o 'out/{path}.png'; if only their formats differ, draw them in two commands."
+        f"{first} and {second} would both write {path}. Tell them apart with {{name}}, {{path}} "
+        "or {suffix}, as in -o 'out/{path}_{suffix}.png'."
     )

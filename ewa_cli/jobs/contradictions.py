@@ -1,5 +1,6 @@
 """Options that cannot be meant together."""
 
+from collections import Counter
 from pathlib import Path
 
 from ewa_cli.formats.pictures.kinds import DEPTH_KINDS, PICTURE_KINDS
@@ -29,6 +30,9 @@ def check_job(job: Job) -> None:
         raise UsageError("--time all keeps one camera, so it cannot go with --orbit or --frames.")
     if isinstance(job.subject, VolumeOptions) and job.cameras.cameras == "auto":
         raise UsageError("--cameras auto is for trained scenes. Name a camera file.")
+    text, count = Counter(job.inputs).most_common(1)[0]
+    if count > 1 and not job.outputs.discard:
+        raise UsageError(f"{text} is named {count} times. Name each input once.")
     if job.outputs.output is None:
         _check_for_stray_output(job.inputs)
 

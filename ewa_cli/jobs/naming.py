@@ -9,7 +9,7 @@ from pathlib import Path
 from ewa_cli.formats.pictures.kinds import PNG, Kind
 from ewa_cli.model.errors import UsageError
 
-FIELDS = ("name", "path", "frame", "camera")
+FIELDS = ("name", "path", "suffix", "frame", "camera")
 # Braces around anything but a word, such as a GUID, are only text.
 _TOKEN = re.compile(r"\{\{|\}\}|\{([A-Za-z_]*(?::[^{}]*)?)\}")
 _SEPARATORS = ("/", os.sep)
@@ -28,7 +28,8 @@ class Pattern:
             raise UsageError(
                 f"{self.flag} has the unknown field {{{field}}}. "
                 + (f"Did you mean {{{close[0]}}}? " if close else "")
-                + "There are {name}, {path}, {frame} and {camera}; write {{ and }} for braces."
+                + "There are {name}, {path}, {suffix}, {frame} and {camera}; "
+                "write {{ and }} for braces."
             )
 
     @property
@@ -61,12 +62,13 @@ class Pattern:
 
 
 def input_fields(path: Path, name: str) -> dict[str, str]:
-    """`{name}` and `{path}`. Neither can lead out of the output folder."""
+    """`{name}`, `{path}` and `{suffix}`. None can lead out of the output folder."""
     folders = [part for part in path.parent.parts if part not in (path.anchor, "..")]
     if folders[-1:] == [name] and not path.name.startswith(name):
         folders.pop()  # A file such as meta.json, which takes its folder's name.
+    suffix = safe_name(path.name.removeprefix(name).lstrip("."))
     name = safe_name(name) or "unnamed"
-    return {"name": name, "path": "/".join([*folders, name])}
+    return {"name": name, "path": "/".join([*folders, name]), "suffix": suffix}
 
 
 def frame_fields(frame: int, photo: str) -> dict[str, str]:

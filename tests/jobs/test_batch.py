@@ -84,6 +84,19 @@ def test_only_a_named_output_is_replaced(ewa):
     assert files()["scene.png"] == files()["scene-2.png"]
 
 
+def test_inputs_that_differ_only_in_suffix_are_given_a_remedy_that_works(ewa):
+    save_scene("a.ply")
+    save_scene("a.compressed.ply")
+    inputs = ["a.ply", "a.compressed.ply"]
+
+    remedy = ewa("render", inputs, "-o {path}.png", status=2).stderr.split("'")[1]
+
+    assert ewa("render", inputs, "-o", remedy, SMALL).paths == [
+        "out/a_ply.png",
+        "out/a_compressed.ply.png",
+    ]
+
+
 def test_inputs_of_one_name_need_path(ewa, tmp_path, monkeypatch):
     save_scene("a/cloud.ply")
     save_scene("b/cloud.ply")

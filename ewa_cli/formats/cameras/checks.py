@@ -12,7 +12,7 @@ from ewa_cli.model.limits import MAX_FRAMES
 
 DISTORTION_IGNORED = Notice(
     "distortion-ignored",
-    "The cameras' lens distortion is ignored, so pictures match the undistorted photos.",
+    "the cameras' lens distortion is ignored, so pictures match the undistorted photos.",
 )
 
 # COLMAP's names for the lenses that are a pinhole plus distortion: how many focal lengths come

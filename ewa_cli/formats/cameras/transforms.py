@@ -26,7 +26,7 @@ _DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")
 _BLENDER_SIZE = (800, 800)
 _SIZE_ASSUMED = Notice(
     "size-assumed",
-    "The cameras give no picture size and their photos are missing, so Blender-NeRF's 800x800 "
+    "the cameras give no picture size and their photos are missing, so Blender-NeRF's 800x800 "
     "is assumed. --size changes it.",
 )
 # What nerfstudio did to COLMAP's poses before it began to record that as `applied_transform`.

@@ -47,7 +47,7 @@ def read(ply: PlyFile, point_size: float) -> Gaussians:
     gaussians = gaussians_from_points(ply.path, points, colours, normals, point_size, usual_up)
     gaussians = replace(gaussians, origin=origin)
     if is_mesh:
-        message = "This is a mesh: its vertices are drawn as points, and its faces are ignored."
+        message = "this is a mesh: its vertices are drawn as points, and its faces are ignored."
         return with_notice(gaussians, "mesh-as-points", message)
     return gaussians
 

@@ -59,9 +59,9 @@ class VolumeFile:
 
     def read(self, time: int = 0) -> Volume:
         if not 0 <= time < self.time_count:
-            raise InputError(
-                f"{self.path}: there is no time {time}. Give --time 0 to {self.time_count - 1}."
-            )
+            last = self.time_count - 1
+            remedy = f"Give --time 0 to {last}" if last else "It holds one volume: leave --time out"
+            raise InputError(f"{self.path}: there is no time {time}. {remedy}.")
         with reading(self.path, self.format), np.errstate(all="ignore"):  # Files hold NaNs.
             volume = _scalar(self.load(time))
             if self.spacing:

@@ -108,7 +108,7 @@ class Layout:
                     raise self._wrong_length(file, f"{max(found, 0):,}")
 
     def _wrong_length(self, file: Path, found: str) -> InputError:
-        sizes = " x ".join(str(size) for size in self.sizes.values())
+        sizes = " x ".join(str(n) for axis, n in self.sizes.items() if n > 1 or axis in "xyz")
         return InputError(
             f"{self.path}: {sizes} {self.dtype.name} voxels need {self._file_bytes:,} bytes, but "
             f"{'it' if file == self.path else file.name} has {found}. "
