@@ -66,12 +66,14 @@ def make_lattice(
     # A surface is as hard as the lattice can hold: opaque within a few kernels.
     hardness = _SURFACE_DEPTH / shell.pitch * look.opacity if look.mode == "iso" else 1
     cell_depth = np.median(extinctions[extinctions > 0]) * hardness * shell.pitch
+    opaqueness = 1 if look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1)
+    inset = MODES[look.mode].inset * opaqueness
     lattice = Lattice(
         camera_from_cell=tuple(np.c_[axes * step, camera_from_voxel @ [*first, 1]].flat),
         camera_from_slope=tuple(np.c_[from_slope, np.zeros(3)].flat),
         cells=tuple(cells),
-        box_low=tuple(-first / step),
-        box_high=tuple((extent - first) / step),
+        box_low=tuple(inset - first / step),
+        box_high=tuple((extent - first) / step - inset),
         voxels=grid.size,
         first_voxel=tuple((first + 0.5) / factors - 0.5),
         voxel_step=tuple(step / factors),
@@ -80,7 +82,7 @@ def make_lattice(
         pitch=shell.pitch,
         cell_volume=abs(np.linalg.det(axes * step)),
         hardness=hardness,
-        opaqueness=1 if look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1),
+        opaqueness=opaqueness,
         layer=layer,
         extinction_below=extinctions[0],
         extinction_above=extinctions[-1],

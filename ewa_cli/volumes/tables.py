@@ -58,7 +58,8 @@ def classify(field: Field, look: Look, curves: TransferFunction) -> Classes:
     extinctions = -np.log1p(-opacities) * (look.opacity * field.unit / curves.unit_distance)
     colours = _sampled(curves.colours, at[1:-1]).clip(0, 1)
     if look.mode == "iso" and look.iso is not None:
-        extinctions = (at >= look.iso).astype(float)
+        is_falling = look.value_range and look.value_range[0] > look.value_range[1]
+        extinctions = (at <= look.iso if is_falling else at >= look.iso).astype(float)
         colours[:] = _surface_colour(look, curves)
     elif look.mode == "mip":
         extinctions = np.arange(TABLE_SIZE + 2).clip(0, TABLE_SIZE) / TABLE_SIZE
@@ -125,7 +126,7 @@ def _table_range(
 def _surface_colour(look: Look, curves: TransferFunction) -> np.ndarray:
     """The curves' colour at the surface's value; a preset's is that of its typical matter."""
     low, high = curve_range(curves)
-    chosen = look.transfer is not None or look.colormap is not None
+    chosen = look.transfer is not None or look.colormap is not None or look.preset == "signed"
     return _sampled(curves.colours, np.array([look.iso if chosen else 0.75 * low + 0.25 * high]))
 
 
