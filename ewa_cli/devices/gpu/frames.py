@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 _MOST_ROOM = 1 << 30  # The kernels index with 32 bits.
 _HEADROOM = 1.5
+_FARTHEST = 1e37  # Not far past this, a card rounds 1/z to zero, and all would land on the axis.
 
 
 class Room(NamedTuple):
@@ -163,7 +164,7 @@ class Frames:
             group_room=room.groups,
             splat_room=room.splats,
             pair_room=room.pairs,
-            depths=(-np.inf, *order.depths, np.inf),
+            depths=(-np.inf, *np.minimum(order.depths, _FARTHEST), _FARTHEST),
             cubes=shared("cubes", room.groups, Group),
             groups=shared("groups", room.groups, Group),
             splats=shared("splats", room.splats, Splat),

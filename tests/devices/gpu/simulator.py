@@ -28,6 +28,8 @@ _FLAGS = f"""
     -std=c++17 -O2 -g1 -Werror=float-conversion -fno-strict-aliasing -DTHREAD_COUNT={THREADS}
     -fcf-protection=none
 """.split()
+# Linked with fast maths, the whole process flushes subnormal numbers to zero, as a card does.
+_PROGRAM_FLAGS = ["-ffast-math", "-rdynamic", "-ldl"]
 _WATCH_MEMORY = [
     "-fsanitize=address,undefined,float-cast-overflow",
     "-fno-sanitize-recover=all",
@@ -84,7 +86,7 @@ class SimulatedCard:
         self._watch = ["-fsanitize=thread"] if watch_races else _WATCH_MEMORY
         # The scheduler's own accesses are no races, so it links ThreadSanitizer and no more.
         watch = ["-DWATCH_RACES", "-ltsan"] if watch_races else _WATCH_MEMORY
-        program = _built((_HERE / "fibres.cpp").read_text("utf-8"), *watch, "-rdynamic", "-ldl")
+        program = _built((_HERE / "fibres.cpp").read_text("utf-8"), *watch, *_PROGRAM_FLAGS)
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [_BUILT / program],
