@@ -10,6 +10,7 @@ from ewa_cli.devices.gpu.frames import Frames, Room
 from ewa_cli.model.shot import Pixels, Shot
 from ewa_cli.model.volume import Look
 from ewa_cli.volumes.medium import prepare_medium
+from ewa_cli.volumes.pitch import choose_pitch
 from tests.benchmarks.gpu.report import psnr
 from tests.devices.gpu.subjects import CURVES, blobs, camera
 
@@ -60,6 +61,18 @@ def test_from_within_in_parallel_and_from_afar(any_gpu, cpu):
     subject = medium(blobs(shape=(40, 50, 45)), opacity=0.5)
 
     assert_as_on_the_cpu(any_gpu, cpu, subject, *(camera(33, 24, **view) for view in views))
+
+
+@pytest.mark.parametrize("mode", ["composite", "mip"])
+def test_a_faint_layer_on_a_canvas_of_fractional_scale(any_gpu, cpu, mode):
+    haze = replace(CURVES, opacities=np.array([[20, 0], [40, 0.03], [170, 0.03], [200, 0.99]]))
+    subject = medium(blobs(shape=(40, 44, 48)), transfer=haze, mode=mode)
+    view = camera(70, 61, turn=0.6)
+    _, scale = choose_pitch(subject, view)
+
+    assert len(subject.layers) == 2
+    assert scale % 1 > 0
+    assert_as_on_the_cpu(any_gpu, cpu, subject, view)
 
 
 def test_a_volume_with_nothing_to_see(any_gpu):
