@@ -67,7 +67,7 @@ def make_lattice(
     hardness = _SURFACE_DEPTH / shell.pitch * look.opacity if look.mode == "iso" else 1
     cell_depth = np.median(extinctions[extinctions > 0]) * hardness * shell.pitch
     opaqueness = 1 if look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1)
-    inset = MODES[look.mode].inset * opaqueness
+    inset = np.minimum(MODES[look.mode].inset * opaqueness, 0.005 * cells)  # A thin slab stays.
     lattice = Lattice(
         camera_from_cell=tuple(np.c_[axes * step, camera_from_voxel @ [*first, 1]].flat),
         camera_from_slope=tuple(np.c_[from_slope, np.zeros(3)].flat),

@@ -48,8 +48,9 @@ def choose_pitch(medium: Medium, camera: Camera) -> tuple[list[Shell], float]:
 
     def pitch_at(reach: float) -> float:
         pitch = _pitch(medium, camera, pixel_at(reach)) * immersion
-        # A shell's fade must span several cells, or it would not add up.
-        return min(pitch, 2 * radius / _LEAST_KERNELS, math.inf if camera.parallel else reach / 100)
+        if not camera.parallel:  # A shell's fade must span several cells, or it would not add up.
+            pitch = min(pitch, reach / 100)
+        return min(pitch, 2 * radius / _LEAST_KERNELS) / DETAIL[medium.look.detail]
 
     reach = max(distance - 0.5 * radius, 0.1 * radius)  # Of the surfaces that face the camera.
     typical = max(reach, 0.5 * radius)
@@ -79,7 +80,7 @@ def _pitch(medium: Medium, camera: Camera, pixel: float) -> float:
     pitch = min(pitch, max(_SMALL_PICTURE_PITCH, 1.07 * pitch * smallness))
     pitch = max(pitch, _CANVAS_PITCH * pixel / _MOST_SUPERSAMPLING)
     # Once a voxel spans many pixels, finer kernels show less and less that is new.
-    return max(pitch, math.sqrt(pitch * mode.knee), mode.knee / 3) / DETAIL[medium.look.detail]
+    return max(pitch, math.sqrt(pitch * mode.knee), mode.knee / 3)
 
 
 def _canvas_scale(wanted: float) -> float:
