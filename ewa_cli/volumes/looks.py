@@ -95,9 +95,11 @@ def _preset_range(preset: Preset, found: Survey) -> tuple[float, float] | None:
     if PRESETS[preset].hounsfield:
         return None
     if preset == "signed":
-        reach = max(abs(found.background), abs(found.top))
-        return -reach, reach
-    return found.start if found.is_solid or preset == "cloud" else found.threshold, found.top
+        low, high = sorted([float(f"{2 * found.background - found.top:.12g}"), found.top])
+        return low, high
+    if preset == "cloud":
+        return found.fringe if found.is_solid else found.start, found.top
+    return found.start if found.is_solid else found.threshold, found.top
 
 
 def _projected_range(mode: Mode, found: Survey) -> tuple[float, float]:
@@ -114,4 +116,6 @@ def _file_range(
     """A bare colour map, or curves over 0 to 1 for data far past that, is laid over the data."""
     low, high = curve_range(curves)
     is_fraction = low >= -1 and high <= 1 and field.most - field.least > 10
-    return _preset_range("cloud", found) if curves.opacities is None or is_fraction else None
+    if curves.opacities is None:
+        return _preset_range("cloud", found)
+    return (found.fringe, found.top) if is_fraction else None

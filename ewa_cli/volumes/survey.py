@@ -27,7 +27,7 @@ class Survey:
         threshold: the value that best parts the object from that space.
         top: a value far into the object. All four descend if it is darker than its background.
         is_solid: the object has an edge; otherwise it thins out like a cloud.
-        is_signed: there is as much to see below a background of zero as above it.
+        is_signed: there is much to see below the background, as well as above it.
     """
 
     background: float
@@ -39,6 +39,11 @@ class Survey:
     is_hounsfield: bool = False
     has_bone: bool = False
     is_mr: bool = False
+
+    @property
+    def fringe(self) -> float:
+        """Where a translucent look begins, well outside the object's edge."""
+        return float(f"{self.background + _CLOUD_START * (self.threshold - self.background):.12g}")
 
 
 def survey(field: Field, modality: str | None) -> Survey:
@@ -60,51 +65,76 @@ def survey(field: Field, modality: str | None) -> Survey:
     is_hounsfield |= modality == "CT" and bool(sample[0] < _TISSUE[0]) and body > 0
     has_bone = share(_BONE, np.inf) > 0.01 * body
 
-    sample = sample.clip(-1000) if is_hounsfield else _without_padding(sample)
     if is_hounsfield or modality in ("CT", "MR"):
-        found = _parted(sample)[0]
+        found = _parted(sample.clip(-1000) if is_hounsfield else _without_padding(sample))[0]
     else:
-        found = _unknown(field, voxels, sample)
+        rim = np.concatenate([voxels.take([0, -1], axis).ravel() for axis in range(3)])
+        pairs = _neighbours(field)
+        found = _labels(sample, rim, pairs) or _unknown(field, _without_padding(sample), rim, pairs)
     return replace(
         _tidied(found), is_hounsfield=is_hounsfield, has_bone=has_bone, is_mr=modality == "MR"
     )
 
 
-def _unknown(field: Field, voxels: np.ndarray, sample: np.ndarray) -> Survey:
-    """Data of no known kind. What lies on the volume's faces is taken for its background."""
-    pairs = _neighbours(field)
-    rim = np.concatenate([voxels.take([0, -1], axis).ravel() for axis in range(3)])
+def _labels(sample: np.ndarray, rim: np.ndarray, pairs: np.ndarray) -> Survey | None:
+    """A mask or a segmentation: most values fill whole regions, and each is to be seen."""
+    background = sample[-1] if np.mean(rim == sample[-1]) > 0.9 else sample[0]
+    values, beside = pairs[:, (pairs[0] != background) & (pairs[0] >= sample[0])]
+    is_same, is_signed = values == beside, background < 0 and np.median(rim) == 0
+    if not values.size or is_same.mean() < 0.6 or is_signed:
+        return None
+    labels, which = np.unique(values, return_inverse=True)
+    if np.quantile(np.bincount(which, is_same) / np.bincount(which), 0.75) < 0.6:
+        return None
+    return _two_valued(background, labels[np.argmin(abs(labels - background))])
+
+
+def _unknown(field: Field, sample: np.ndarray, rim: np.ndarray, pairs: np.ndarray) -> Survey:
+    """Data of no known kind. `rim`, from the volume's faces, is taken for its background."""
     rim = rim[(rim >= sample[0]) & (rim <= sample[-1])]
     rim = rim if rim.size else sample
     level = float(np.median(rim))
     spread = np.median(abs(rim - level)) / 0.675  # Standard deviations, from medians.
     grain = np.median(abs(pairs[0] - pairs[1])) / 0.954
-    noise = float(min(spread, 2 * grain))  # Neighbours share some of their noise.
-
+    noise = min(spread, 2 * grain)  # Neighbours share some of their noise.
     above, below = _top(sample) - level, level + _top(-sample[::-1])
-    lesser, greater = sorted([above, below])
-    if lesser > max(0.4 * greater, 6 * noise, 4 * abs(level)):
-        return Survey(0, 0.05 * greater, 0.25 * greater, greater, is_solid=False, is_signed=True)
-    is_plain = np.mean(abs(rim - level) <= 2.5 * noise + 0.05 * greater) > 0.9
-    is_plain &= spread < max(0.14 * greater, 1.1 * grain)  # Not an object that fills the volume.
-    is_dark = is_plain and below > 1.25 * above and not field.has_holes
-    sign = -1 if is_dark else 1  # From here on, the object is the brighter.
-    sample, level = sign * sample[::sign], sign * level
+    lesser, reach = sorted([above, below])
+    is_plain = np.mean(abs(rim - level) <= 2.5 * noise + 0.05 * reach) > 0.9
+    is_plain &= spread < max(0.14 * reach, 1.1 * grain)  # Not an object that fills the volume.
+
+    sign = 1
+    if not field.has_holes:  # They lie below all values, so low values would coat them.
+        is_zero = lesser > 4 * abs(level)
+        if lesser > max(0.25 * reach, 6 * noise) and (is_zero or is_plain):
+            zero = 0 if is_zero else level
+            start, threshold, top = (zero + share * reach for share in (0.05, 0.25, 1))
+            return Survey(zero, start, threshold, top, is_solid=False, is_signed=True)
+        sign = -1 if is_plain and below > 1.25 * above else 1
+    sample, level, pairs = sign * sample[::sign], sign * level, sign * pairs  # A bright object.
 
     found, has_valley = _parted(sample)
-    if _is_labelled(sign * pairs, sample[0]):
-        found = _two_valued(sample[0], sample[sample > sample[0]][0])
-    elif is_plain and noise and found.threshold < level + 3 * noise:
-        # The threshold only halves the noise. A glow adds up what a surface would lose in it.
-        clear = sample[sample > level + 4 * noise]
-        top = clear[clear.size * 2 // 3] if clear.size else level + 4 * noise
-        found = Survey(level, level + 1.25 * noise, (level + top) / 2, top, is_solid=False)
+    first, second = pairs > found.threshold
+    is_speckled = (first & second).sum() < 0.55 * first.sum()
+    spread = rim.std() if is_speckled else spread  # Counts of a few photons have no median spread.
+    is_lost = is_speckled or (not has_valley and (above > below or sign < 0))
+    peak = max(sign * field.least, sign * field.most)
+    glow = _glow(sample, level, spread, peak)
+    if is_lost and glow and found.threshold < level + 3 * spread:  # It only parts the background.
+        found = glow
     elif not (has_valley and _has_sharp_edge(field, *_values(found, sign)[::2])):
-        start = found.background + _CLOUD_START * (found.threshold - found.background)
-        found = replace(found, start=start, is_solid=False)
+        found = replace(found, start=found.fringe, is_solid=False)
     elif is_plain:
         found = replace(found, start=max(found.start, min(level + 3.5 * noise, found.threshold)))
     return Survey(*_values(found, sign), found.is_solid)
+
+
+def _glow(sample: np.ndarray, level: float, spread: float, peak: float) -> Survey | None:
+    """What rises out of an uneven background, if anything. Rays add up what a surface loses."""
+    clear = sample[sample > level + 4 * spread]
+    if clear.size < 1e-4 * sample.size and peak < level + 7 * spread:
+        return None
+    top = max(_top(sample), clear[clear.size * 2 // 3] if clear.size else level + 4 * spread)
+    return Survey(level, level + 1.25 * spread, (level + top) / 2, top, is_solid=False)
 
 
 def _values(found: Survey, sign: int = 1) -> tuple[float, float, float, float]:
@@ -146,16 +176,6 @@ def _neighbours(field: Field) -> np.ndarray:
     return np.stack([rows[..., :-1].ravel(), rows[..., 1:].ravel()])
 
 
-def _is_labelled(pairs: np.ndarray, background: float) -> bool:
-    """Whether most values fill whole regions, as those of a mask or a segmentation do."""
-    values, beside = pairs[:, pairs[0] > background]
-    is_same = values == beside
-    if not values.size or is_same.mean() < 0.6:
-        return False
-    which = np.unique(values, return_inverse=True)[1]
-    return bool(np.median(np.bincount(which, is_same) / np.bincount(which)) > 0.6)
-
-
 def _without_padding(sample: np.ndarray) -> np.ndarray:
     """Drop a constant at either end that stands further from the rest than their own range."""
     inner = sample[(sample > sample[0]) & (sample < sample[-1])]
@@ -181,9 +201,10 @@ def _otsu(counts: np.ndarray) -> int:
 
 
 def _has_valley(counts: np.ndarray, cut: int) -> bool:
-    """Whether fewer voxels lie near the threshold than in the object's bulk."""
+    """Whether fewer voxels lie near the threshold than in the bulk on either side."""
     smooth = np.convolve(counts, np.ones(15), "same")
-    return bool(smooth[cut:].max() > 1.25 * smooth[cut // 2 : cut + 1].min())
+    floor = cut // 2 + np.argmin(smooth[cut // 2 : cut + 1])
+    return bool(min(smooth[: floor + 1].max(), smooth[cut:].max()) > 1.25 * smooth[floor])
 
 
 def _has_sharp_edge(field: Field, background: float, threshold: float) -> bool:

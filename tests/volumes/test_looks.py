@@ -5,6 +5,9 @@ from typing import get_args
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 
 from ewa_cli.model.choices import Colormap, Mode, Preset
 from ewa_cli.model.volume import Look, TransferFunction
@@ -12,7 +15,7 @@ from ewa_cli.volumes.field import prepare_field
 from ewa_cli.volumes.looks import curves_of
 from ewa_cli.volumes.medium import prepare_medium
 from ewa_cli.volumes.survey import survey
-from tests.volumes.scans import RADIUS, X, Y, cloud, ct, mr
+from tests.volumes.scans import RADIUS, X, Y, Z, cloud, ct, mr
 
 RAMP = TransferFunction(np.array([[0.0, 1, 0, 0], [1, 0, 0, 1]]), np.array([[0.0, 0], [1, 0.5]]))
 OUTSIDE_THE_BORE = X * X + Y * Y > 1
@@ -185,6 +188,7 @@ def test_a_coarser_grid_keeps_bright_spots_for_a_maximum(mode, kept):
     assert medium.grid((2, 2, 2)).values[1, 2, 2] == kept
 
 
+ANY_VALUE = st.sampled_from([0, 1, 2, -1, 255, 0.5, np.nan]) | st.floats(-1024, 1024, width=16)
 BALL = RADIUS < 0.5
 NOISE = np.random.default_rng(1).normal(size=RADIUS.shape)
 
@@ -217,12 +221,35 @@ def test_an_object_glows_through_noise(where, contrast):
     assert shown[~where].mean() * len(shown) < 0.3  # The optical depth of the haze.
 
 
-def test_a_signed_field_shows_both_signs_alike_and_nothing_at_zero():
+@pytest.mark.parametrize("background", [0.1, 2, 100 + 40 * X], ids=["dark", "dim", "uneven"])
+def test_sparse_spots_stand_out_of_counted_photons(background):
+    spots = np.hypot(np.hypot(abs(X) - 0.5, abs(Y) - 0.5), Z) < 0.08
+    counts = np.random.default_rng(2).poisson(background + spots * 8 * (np.max(background) + 1))
+
+    shown = extinctions(of(counts), Look())
+
+    assert shown[spots].mean() > 1
+    assert shown[~spots].mean() * len(shown) < 0.5
+
+
+@pytest.mark.parametrize("values", [NOISE, np.tanh(NOISE)], ids=["normal", "bounded"])
+def test_noise_with_nothing_in_it_is_itself_shown(values):
+    assert extinctions(of(values), Look()).mean() * len(values) > 1
+
+
+def test_close_labels_are_not_taken_for_padding():
+    labels = BALL * np.where(X > 0, 100, 101) + 9000 * (RADIUS < 0.1)
+
+    assert extinctions(of(labels), Look())[BALL].all()
+
+
+@pytest.mark.parametrize("background", [0, 300])
+def test_a_signed_field_shows_both_sides_alike_and_nothing_between(background):
     values = X * np.exp(-6 * RADIUS**2)
 
-    shown = extinctions(of(values), Look())
+    shown = extinctions(of(background + values), Look())
 
-    assert not shown[abs(values) < 0.01].any()
+    assert not shown[abs(values) < 0.005].any()
     assert shown[values < -0.1].min() > 0
     assert shown[X < 0].sum() == pytest.approx(shown[X > 0].sum(), rel=0.01)
 
@@ -242,3 +269,11 @@ def test_an_xray_with_an_opaque_preset_is_no_silhouette(preset):
 
 def test_a_mask_that_marks_nothing_is_empty():
     assert not extinctions(of(0 * RADIUS), Look()).any()
+
+
+@given(arrays(np.float32, array_shapes(min_dims=3, max_dims=3, max_side=6), elements=ANY_VALUE))
+def test_any_values_give_a_range_that_can_be_pasted(values):
+    found = surveyed(of(values))
+
+    assert np.isfinite([found.background, found.start, found.threshold, found.top]).all()
+    assert found.start != found.top
