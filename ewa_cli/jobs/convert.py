@@ -12,7 +12,7 @@ from ewa_cli.jobs.flags import as_flags, changed, flag
 from ewa_cli.jobs.options import SceneOptions, VolumeOptions
 from ewa_cli.jobs.report import Record
 from ewa_cli.jobs.scenes import SceneSource
-from ewa_cli.jobs.sources import is_volume
+from ewa_cli.jobs.sources import reads_as_scene
 from ewa_cli.model.errors import UsageError
 from ewa_cli.model.gaussians import Gaussians
 
@@ -24,7 +24,7 @@ def convert(path: Path, output: Path, scene: SceneOptions, volume: VolumeOptions
     if volume.time == "all":
         raise UsageError("a PLY file holds one volume. Give --time a number.")
     check_options(changed(volume))
-    is_scene = bool(scene_format(path)) or not (volume.shape or is_volume(path))
+    is_scene = reads_as_scene(path, volume)
     foreign = changed(volume if is_scene else scene).keys() - {"crop"}
     if foreign and (scene_format(path) or not is_scene):
         kind = "scene" if is_scene else "volume"

@@ -12,7 +12,7 @@ from ewa_cli.jobs.flags import as_flags, changed
 from ewa_cli.jobs.options import SceneOptions, VolumeOptions
 from ewa_cli.jobs.report import Record, summarise
 from ewa_cli.jobs.scenes import SceneSource, bounds
-from ewa_cli.jobs.sources import Loaded, Source, is_volume
+from ewa_cli.jobs.sources import Loaded, Source, reads_as_scene
 from ewa_cli.model.gaussians import Scene
 from ewa_cli.views.framing import settle
 from ewa_cli.views.request import ViewRequest
@@ -26,7 +26,7 @@ def describe(inputs: Sequence[str], options: VolumeOptions, as_json: bool) -> bo
     for record in records:
         path, facts = Path(record.input), {}
         with record.catching():
-            is_scene = scene_format(path) or not (options.shape or is_volume(path))
+            is_scene = reads_as_scene(path, options)
             facts = _scene_facts(path, record) if is_scene else _volume_facts(path, options, record)
         record.close()
         if as_json:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 from ewa_cli.devices.interface import Subject
+from ewa_cli.jobs.options import VolumeOptions
 from ewa_cli.model.errors import Notice
 from ewa_cli.views.stage import Stage
 
@@ -43,6 +44,13 @@ class Source(Protocol):
     def time_count(self, path: Path) -> int: ...
 
     def load(self, path: Path, needs_stage: bool) -> Loaded: ...
+
+
+def reads_as_scene(path: Path, options: VolumeOptions) -> bool:
+    """For the commands that take either kind. The scene reader explains a file that is neither."""
+    from ewa_cli.formats.scenes import scene_format
+
+    return bool(scene_format(path)) or not (options.shape or is_volume(path))
 
 
 def is_volume(path: Path) -> bool:
