@@ -7,6 +7,9 @@ import pytest
 
 from ewa_cli.devices.gpu import volumes
 from ewa_cli.devices.gpu.frames import Frames, Room
+from ewa_cli.devices.volume_plan import plan_volume
+from ewa_cli.maths.cells import cell_centre
+from ewa_cli.maths.lattices import BRICK
 from ewa_cli.model.shot import Pixels, Shot
 from ewa_cli.model.volume import Look
 from ewa_cli.volumes.medium import prepare_medium
@@ -108,6 +111,30 @@ def test_later_waves_skip_what_is_hidden_and_the_picture_is_the_same(any_gpu, mo
 
     assert made < 0.5 * every
     assert psnr(picture, expected) > 50
+
+
+def test_no_wave_loses_a_kernel_that_the_box_moves_out_of_its_brick(any_gpu):
+    wall = np.zeros((15, 22, 25), np.uint8)
+    wall[-1] = 255
+    opaque = replace(CURVES, opacities=np.array([[0, 0], [50, 0.9999]]), unit_distance=0.02)
+    subject = medium(replace(blobs(), values=wall), transfer=opaque)
+    order = any_gpu.store(subject).order  # Keeps the volume on the card.
+    from_behind = camera(24, 24, turn=np.pi, parallel=True)
+    for zoom in np.linspace(10, 100, 400):
+        shot = Shot(replace(from_behind, fx=zoom, fy=zoom), Pixels.DEPTH)
+        lattice = plan_volume(subject, shot).lattices[0]
+        first = (lattice.cells[2] - 1) // BRICK * BRICK  # Of the last brick.
+        before, moved = (cell_centre(lattice, (0, 0, k))[2] for k in (first - 1, first))
+        if before - moved < 0.85 * lattice.pitch:
+            break
+    else:
+        pytest.fail("no zoom moves a kernel that far")
+    edge = moved - 0.02 * lattice.pitch
+
+    parted, whole = Frames(any_gpu.card).draw(replace(order(shot), depths=d) for d in ([edge], []))
+
+    assert whole.any()
+    np.testing.assert_allclose(parted, whole, atol=0.1 * lattice.pitch * subject.field.unit)
 
 
 def test_a_volume_that_overflows_every_buffer_is_drawn_again(any_gpu):
