@@ -42,11 +42,11 @@ def save_sheet(
     sheet.save(PICTURES / name, quality=90, optimize=True, subsampling=0)
 
 
-def save_orbital(path: Path) -> None:
-    """The electron density of a 4f orbital of hydrogen."""
+def orbital() -> np.ndarray:
+    """The wave function of a 4f orbital of hydrogen."""
     z, y, x = np.mgrid[-42:42:128j, -42:42:128j, -42:42:128j]
     square = x * x + y * y + z * z
-    np.save(path, np.float32(np.abs(z * (5 * z * z - 3 * square) * np.exp(-np.sqrt(square) / 4))))
+    return z * (5 * z * z - 3 * square) * np.exp(-np.sqrt(square) / 4)
 
 
 def minified(folder: Path) -> dict[str, Image.Image]:
@@ -96,9 +96,10 @@ def main() -> None:
         names = ("bone", "soft", "lung", "mri", "solid")
         presets = {name: draw(CT, f"--preset {name} --azimuth 40") for name in names}
         presets["vessels"] = draw(CT, f"--preset vessels --azimuth 40 {OPENED}")
-        save_orbital(orbital := Path(folder, "orbital.npy"))
-        presets["cloud"] = draw(orbital, "--preset cloud --spacing 1,1,1")
-        presets["--colormap fire"] = draw(orbital, "--preset cloud --spacing 1,1,1 --colormap fire")
+        np.save(signed := Path(folder, "signed.npy"), orbital())
+        np.save(size := Path(folder, "size.npy"), np.abs(orbital()))
+        presets["cloud"] = draw(size, "--preset cloud --spacing 1,1,1")
+        presets["signed"] = draw(signed, "--preset signed --spacing 1,1,1")
         save_sheet("presets.jpg", presets, 4)
         save_sheet("minified.png", minified(Path(folder)), 3)
     (PICTURES / "kernels.svg").write_text(kernels_figure())

@@ -75,9 +75,7 @@ def eroded(view: VolumeView, lattice: Lattice, u: Real3, level: Real, gradient: 
 
 def level_spread(lattice: Lattice, gradient: Real3) -> Real:
     """How far the levels within a cell lie either side of its centre's."""
-    return minimum(
-        sqrt(dot(gradient, gradient)) * (0.5 * lattice.pitch), _FARTHEST_LEVEL
-    )
+    return minimum(sqrt(dot(gradient, gradient)) * (0.5 * lattice.pitch), _FARTHEST_LEVEL)
 
 
 def cell_extinction(
