@@ -11,10 +11,12 @@ _CAPABILITY = 75, 76  # The attributes that hold the major and the minor number.
 
 @dataclass(frozen=True)
 class Driver:
-    """Attributes:
-    cuda: the newest major version of CUDA that it runs.
-    capabilities: each visible card's compute capability.
-    failure: the driver's own error, if it would not start.
+    """The installed driver.
+
+    Attributes:
+        cuda: the newest major version of CUDA that it runs.
+        capabilities: each visible card's compute capability.
+        failure: the driver's own error, if it would not start.
     """
 
     cuda: int
