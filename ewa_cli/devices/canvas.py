@@ -37,8 +37,11 @@ def plan_canvas(shot: Shot, scale: float, low_pass: float) -> Canvas:
     """Lay `scale` canvas pixels along each of the picture's."""
     camera = shot.camera
     rows = shot.rows or range(camera.height)
-    left, width, column_taps = _axis(range(camera.width), scale)
-    top, height, row_taps = _axis(rows, scale)
+    left, width, top, height, taps = 0, camera.width, rows.start, len(rows), None
+    if scale != 1:
+        left, width, column_taps = _axis(range(camera.width), scale)
+        top, height, row_taps = _axis(rows, scale)
+        taps = column_taps, row_taps
     margin_x, margin_y = _SLOPE_MARGIN * camera.width, _SLOPE_MARGIN * camera.height
     lens = Lens(
         fx=camera.fx * scale,
@@ -60,7 +63,7 @@ def plan_canvas(shot: Shot, scale: float, low_pass: float) -> Canvas:
         height=len(rows),
         background=tuple(shot.background),
     )
-    return Canvas(lens, finish, None if scale == 1 else (column_taps, row_taps))
+    return Canvas(lens, finish, taps)
 
 
 def picture_layout(finish: Finish) -> tuple[tuple[int, ...], type[np.generic]]:

@@ -19,7 +19,6 @@ from ewa_cli.views.stage import Stage, scene_stage
 
 _TRAINING_NEAR = 0.01
 _NEAR_PER_RADIUS = 0.01
-_ARRAYS = ("positions", "scales", "rotations", "opacities", "sh")
 
 
 @dataclass(frozen=True)
@@ -68,7 +67,7 @@ class SceneSource:
             "near": scene.near,
             "filter": "auto" if scene.true_when_small else scene.low_pass,
         }
-        nbytes = sum(getattr(gaussians, name).nbytes for name in _ARRAYS)
+        nbytes = sum(array.nbytes for array in gaussians.arrays.values())
         return Loaded(scene, stage, len(gaussians), nbytes, choices, gaussians.notices + notices)
 
     def _stage(self, path: Path, gaussians: Gaussians) -> tuple[Stage, tuple[Notice, ...]]:
@@ -94,7 +93,8 @@ def _cropped(gaussians: Gaussians, box: tuple[float, ...]) -> Gaussians:
     if not kept.any():
         whole = tuple(float(f"{side:.7g}") for corner in bounds(gaussians) for side in corner)
         raise InputError(f"--crop leaves nothing. The whole scene is {as_flags({'crop': whole})}")
-    return replace(gaussians, **{name: getattr(gaussians, name)[kept] for name in _ARRAYS})
+    arrays: dict[str, Any] = {name: array[kept] for name, array in gaussians.arrays.items()}
+    return replace(gaussians, **arrays)
 
 
 def _photos_of(path: Path) -> tuple[tuple[Camera, ...], tuple[Notice, ...]]:

@@ -1,6 +1,5 @@
 """Volumes as inputs: read, given a look and staged."""
 
-import itertools
 from collections.abc import Collection
 from dataclasses import fields
 from pathlib import Path
@@ -12,7 +11,7 @@ from ewa_cli.formats.volumes import ReadOptions, VolumeFile, open_volume, volume
 from ewa_cli.jobs.options import VolumeOptions
 from ewa_cli.jobs.sources import Loaded
 from ewa_cli.model.errors import InputError
-from ewa_cli.model.volume import Look, Volume
+from ewa_cli.model.volume import Look, Volume, corners_of, spacing_of
 from ewa_cli.views.request import Triple
 from ewa_cli.views.stage import Stage, volume_stage
 from ewa_cli.volumes.medium import Medium, prepare_medium
@@ -77,11 +76,9 @@ class VolumeSource:
         return Loaded(medium, stage, medium.kernel_count, size, choices, notices, film)
 
     def _stage(self, volume: Volume, points: np.ndarray) -> Stage:
-        edges, origin = volume.world_from_voxel[:3, :3], volume.world_from_voxel[:3, 3]
         if not len(points):
-            corners = itertools.product(*((0, side - 1) for side in volume.values.shape[::-1]))
-            points = np.array(list(corners)) @ edges.T + origin
-        pitch = float(np.linalg.norm(edges, axis=0).max())
+            points = corners_of(volume.values, volume.world_from_voxel)
+        pitch = float(spacing_of(volume.world_from_voxel).max())
         is_projection = MODES[self._look.mode].is_projection
         return volume_stage(points, pitch, self._up, volume.oriented, is_projection)
 

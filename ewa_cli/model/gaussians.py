@@ -44,6 +44,12 @@ class Gaussians:
         return len(self.positions)
 
     @property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """Those with a row for each Gaussian, by name."""
+        names = "positions", "scales", "rotations", "opacities", "sh"
+        return {name: getattr(self, name) for name in names}
+
+    @property
     def sh_degree(self) -> int:
         return math.isqrt(self.sh.shape[1]) - 1
 

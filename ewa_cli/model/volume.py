@@ -33,6 +33,16 @@ class Volume:
     notices: tuple[Notice, ...] = ()
 
 
+def spacing_of(world_from_voxel: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(world_from_voxel[:3, :3], axis=0)
+
+
+def corners_of(values: np.ndarray, world_from_voxel: np.ndarray) -> np.ndarray:
+    """(8, 3) world positions of the outermost voxels."""
+    voxels = np.array([*np.ndindex(2, 2, 2)]) * (np.array(values.shape[::-1]) - 1)
+    return np.c_[voxels, np.ones(8)] @ world_from_voxel[:3].T
+
+
 @dataclass(frozen=True, eq=False)
 class TransferFunction:
     """Piecewise-linear curves over real values. They hold their ends; a repeated value is a step.

@@ -3,11 +3,10 @@
 import math
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 from scipy.special import spence
 
 from ewa_cli.maths.cells import colour_of
-from ewa_cli.maths.harmonics import sh_colour
+from ewa_cli.maths.harmonics import second_band
 from ewa_cli.maths.lattices import NO_LIGHT, STUDIO_LIGHT, Lattice, VolumeView
 from ewa_cli.maths.projection import Lens
 from ewa_cli.maths.shading import HEAD_AMBIENT, HEAD_DIFFUSE, ambient_at, shade
@@ -15,6 +14,8 @@ from ewa_cli.maths.splats import LOG2_LEAST_ALPHA, MOST_ALPHA
 from ewa_cli.maths.vectors import normalised
 from ewa_cli.model.errors import InputError, UsageError
 from ewa_cli.model.gaussians import SH_DC, Gaussians
+from ewa_cli.views.quaternions import quaternions_of
+from ewa_cli.views.vectors import unit
 from ewa_cli.volumes.cells import Cells, filled_cells
 from ewa_cli.volumes.lattices import make_lattice, make_view
 from ewa_cli.volumes.medium import Medium
@@ -86,8 +87,8 @@ def _shape(medium: Medium, lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     axes, lengths, _ = np.linalg.svd(np.reshape(lattice.camera_from_cell, (3, 4))[:, :3])
     variances = (_SIGMA * medium.field.unit * lengths) ** 2
     dilation = _VIEWER_DILATION * (medium.field.diagonal / _VIEWER_PIXELS) ** 2
-    rotation = Rotation.from_matrix(axes * np.linalg.det(axes)).as_quat()
-    return np.sqrt(np.maximum(variances - dilation, variances / 2)), np.roll(rotation, 1)
+    rotation = unit(quaternions_of(axes[None])[0])
+    return np.sqrt(np.maximum(variances - dilation, variances / 2)), rotation
 
 
 def _opacities(
@@ -116,8 +117,7 @@ def _harmonics(medium: Medium, view: VolumeView, cells: Cells) -> np.ndarray:
     sh = np.zeros((len(colour), 9, 3), np.float32)
     mean = np.where(is_flat, 1, HEAD_AMBIENT + HEAD_DIFFUSE / 2)
     sh[:, 0] = (colour * mean[:, None] - 0.5) / SH_DC
-    for k in range(4, 9):
-        # The addition theorem: P₂(n·d) = (4π/5) Σ Y(n) Y(d). Small, so that no colour is clamped.
-        basis = (sh_colour(0.25 * np.eye(9)[k].repeat(3), 2, normal)[0] - 0.5) / 0.25
-        sh[:, k] = colour * (basis * (HEAD_DIFFUSE * 5 / 8 * 4 * math.pi / 5))[:, None]
+    for k, harmonic in enumerate(second_band(normal), 4):
+        # The addition theorem: P₂(n·d) = (4π/5) Σ Y(n) Y(d).
+        sh[:, k] = colour * (harmonic * (HEAD_DIFFUSE * 5 / 8 * 4 * math.pi / 5))[:, None]
     return sh

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ewa_cli.model.volume import Volume
+from ewa_cli.model.volume import Volume, spacing_of
 from ewa_cli.volumes.cleaning import in_device_type, without_holes
 from ewa_cli.volumes.grid import Grid, by_slabs, fold
 
@@ -35,24 +36,18 @@ class Field:
     block_least: np.ndarray
     block_most: np.ndarray
 
-    @property
+    @cached_property
     def spacing(self) -> np.ndarray:
-        return np.linalg.norm(self.world_from_voxel[:3, :3], axis=0)
+        return spacing_of(self.world_from_voxel)
 
-    @property
+    @cached_property
     def unit(self) -> float:
         """The typical voxel's length in the world."""
         return float(np.median(self.spacing))
 
-    @property
+    @cached_property
     def diagonal(self) -> float:
         return float(np.linalg.norm((np.array(self.grid.size) - 1) * self.spacing))
-
-    @property
-    def corners(self) -> np.ndarray:
-        """(8, 3) world positions of the outermost voxels."""
-        voxels = np.array([*np.ndindex(2, 2, 2)]) * (np.array(self.grid.size) - 1)
-        return np.c_[voxels, np.ones(8)] @ self.world_from_voxel[:3].T
 
     def real(self, stored: np.ndarray) -> np.ndarray:
         return stored * np.float64(self.slope) + self.intercept
@@ -61,7 +56,7 @@ class Field:
 def prepare_field(volume: Volume) -> Field:
     values, slope, intercept = in_device_type(volume.values, volume.slope, volume.intercept)
     values, world_from_voxel = _with_thickness(values, volume.world_from_voxel)
-    block = _block_size(values.shape[::-1], np.linalg.norm(world_from_voxel[:3, :3], axis=0))
+    block = _block_size(values.shape[::-1], spacing_of(world_from_voxel))
     block_least, block_most = _block_bounds(values, block)
     low, high = float(block_least.min()), float(block_most.max())
     padding = (math.inf, math.inf)

@@ -65,7 +65,7 @@ def make_lattice(
     extinctions = medium.layers[layer].extinctions
     # A surface is as hard as the lattice can hold: opaque within a few kernels.
     hardness = _SURFACE_DEPTH / shell.pitch * look.opacity if look.mode == "iso" else 1
-    cell_depth = np.median(extinctions[extinctions > 0]) * hardness * shell.pitch
+    cell_depth = medium.layers[layer].typical_extinction * hardness * shell.pitch
     opaqueness = 1 if look.mode == "mip" else np.clip(4 * cell_depth - 1, 0, 1)
     inset = np.minimum(MODES[look.mode].inset * opaqueness, 0.005 * cells)  # A thin slab stays.
     lattice = Lattice(

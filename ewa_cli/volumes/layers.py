@@ -5,6 +5,7 @@ leaves no seam between the two.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -37,6 +38,10 @@ class Layer:
     peaks: np.ndarray
     levels: np.ndarray
     spacing: int
+
+    @cached_property
+    def typical_extinction(self) -> float:
+        return float(np.median(self.extinctions[self.extinctions > 0]))
 
     @property
     def blocks(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ewa_cli.model.errors import Notice
-from ewa_cli.model.volume import Look, Volume
+from ewa_cli.model.volume import Look, Volume, corners_of
 from ewa_cli.volumes.ambient import Ambient, sky_shares
 from ewa_cli.volumes.coarse import coarse_opacity
 from ewa_cli.volumes.field import Field, prepare_field
@@ -57,7 +57,7 @@ class Medium:
     @cached_property
     def ball(self) -> tuple[np.ndarray, float]:
         """The world centre and radius of a ball that holds the volume, or its crop."""
-        corners = self.field.corners
+        corners = corners_of(self.field.grid.values, self.field.world_from_voxel)
         centre = corners.mean(0)
         radius = float(np.linalg.norm(corners - centre, axis=1).max())
         if self.look.crop is not None:

@@ -21,7 +21,6 @@ from ewa_cli.model.errors import DeviceError
 from ewa_cli.model.gaussians import Scene
 from ewa_cli.model.shot import Shot
 
-_FIELDS = ("positions", "scales", "rotations", "opacities", "sh")
 _PAIRS_AT_ONCE = 1 << 26
 _LEAST_PART = 2048
 _PARTS_PER_WORKER = 8
@@ -35,7 +34,7 @@ class SceneRenderer:
     def __init__(self, scene: Scene, workers: Workers) -> None:
         self._scene, self._workers = scene, workers
         gaussians = scene.gaussians
-        self._body = {n: np.ascontiguousarray(getattr(gaussians, n), np.float32) for n in _FIELDS}
+        self._body = {n: np.ascontiguousarray(a, np.float32) for n, a in gaussians.arrays.items()}
         # Vector loads run past a row's end, so the last rows are read from a padded copy.
         split = max(0, (len(gaussians) - 2) // LANES * LANES)
         self._tail = {name: _padded_tail(array, split) for name, array in self._body.items()}

@@ -33,7 +33,6 @@ SPLATS_PER_WAVE = 400_000  # A wave of fewer would not repay its launches.
 _MOST_WAVES = 4
 _SAMPLE = 1024
 _SLICE = 1 << 18
-_FIELDS = ("positions", "rotations", "scales", "opacities", "sh")
 _AXIS_BITS = 12
 _INDEX_BITS = 64 - 3 * _AXIS_BITS
 
@@ -78,7 +77,7 @@ class StoredScene:
         try:
             for first in range(0, len(gaussians), _SLICE):
                 rows = slice(first, first + _SLICE)
-                arrays = {n: np.asarray(getattr(gaussians, n)[rows], np.float32) for n in _FIELDS}
+                arrays = {n: np.asarray(a[rows], np.float32) for n, a in gaussians.arrays.items()}
                 arrays["indices"] = indices[rows]
                 addresses = {name: staging.fill(name, array) for name, array in arrays.items()}
                 delivery = Delivery(self._cloud, first, len(indices[rows]), **addresses)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ewa_cli.formats.scenes.assembly import Z_UP, Block, Part, assemble
 from ewa_cli.formats.scenes.discs import Discs, fit_discs
+from ewa_cli.maths.harmonics import second_band
 from ewa_cli.model.gaussians import SH_DC, Gaussians
 
 SH_COEFFICIENTS = 9
@@ -80,6 +81,5 @@ def _headlight(normals: np.ndarray, strength: np.ndarray | float) -> np.ndarray:
     light = np.zeros((SH_COEFFICIENTS, len(x)), np.float32)
     light[0] = (1 - 2 / 3 * strength) / SH_DC
     # cos²θ = 1/3 + 8π/15 Σ Y(normal) Y(view), over the five harmonics of degree 2.
-    band = [x * y, -y * z, (3 * z * z - 1) / math.sqrt(12), -x * z, (x * x - y * y) / 2]
-    light[4:] = np.array(band) * (strength * math.sqrt(16 * math.pi / 15))
+    light[4:] = np.array(second_band((x, y, z))) * (strength * (8 * math.pi / 15))
     return light

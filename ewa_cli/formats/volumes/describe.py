@@ -1,20 +1,16 @@
 """A volume's figures for `ewa info`."""
 
-import itertools
 from typing import Any
 
-import numpy as np
-
-from ewa_cli.formats.volumes.file import VolumeFile, spacing_of
+from ewa_cli.formats.volumes.file import VolumeFile
 from ewa_cli.formats.volumes.resample import ResampledVolume, finite_range
-from ewa_cli.model.volume import Volume
+from ewa_cli.model.volume import Volume, corners_of, spacing_of
 
 
 def describe_volume(file: VolumeFile, volume: Volume) -> dict[str, Any]:
     """The stored grid, its real values and the world box of its voxel centres, ready for JSON."""
     size = volume.values.shape[::-1]
-    corners = np.array(list(itertools.product(*((0, side - 1) for side in size), [1])))
-    world = (corners @ volume.world_from_voxel.T)[:, :3] + 0.0  # No negative zeros.
+    world = corners_of(volume.values, volume.world_from_voxel) + 0.0  # No negative zeros.
     stored = (
         volume.stored_range if isinstance(volume, ResampledVolume) else finite_range(volume.values)
     )

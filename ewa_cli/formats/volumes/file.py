@@ -11,7 +11,7 @@ import numpy as np
 from ewa_cli.formats.files import reading, require_memory
 from ewa_cli.model.errors import InputError, Notice
 from ewa_cli.model.limits import MAX_VOLUME_SIDE, MAX_VOXELS
-from ewa_cli.model.volume import Volume
+from ewa_cli.model.volume import Volume, spacing_of
 
 LPS_FROM_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 MILLIMETRES = {"m": 1e3, "cm": 10.0, "mm": 1.0, "nm": 1e-6, "inch": 25.4}
@@ -116,10 +116,6 @@ def grid_matrix(spacing: Any = 1.0, origin: Any = 0.0, directions: Any = None) -
     matrix[:3, :3] = np.transpose(np.eye(3) if directions is None else directions) * steps
     matrix[:3, 3] = origin
     return matrix
-
-
-def spacing_of(world_from_voxel: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(world_from_voxel[:3, :3], axis=0)
 
 
 def arrange(array: np.ndarray, axes: str) -> np.ndarray:

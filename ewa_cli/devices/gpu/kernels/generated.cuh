@@ -331,6 +331,7 @@ template <class Table0>
 DEVICE Real4 cell_matter(const VolumeView& view, const Lattice& lattice, const Table0& tables, Real3 u, const Real& level, Real3 gradient, const Real& share);
 template <class Reals0>
 DEVICE Real3 sh_colour(const Reals0& sh, int degree, Real3 direction);
+DEVICE Tuple<Real, 5> second_band(Real3 direction);
 template <class Reals0>
 DEVICE Real3 with_term(Real3 colour, const Reals0& sh, int k, const Real& basis);
 DEVICE Real4 kernel_shape(const VolumeView& view, const Lattice& lattice, Real3 u, const Real& extinction);
@@ -620,18 +621,19 @@ DEVICE Real3 sh_colour(const Reals0& sh, int degree, Real3 direction) {
     colour = with_term(colour, sh, 2, 0.4886025119f * z);
     colour = with_term(colour, sh, 3, (-0.4886025119f) * x);
   }
-  const auto whole2 = tuple_of(x * x, y * y, z * z);
-  auto xx = whole2[0];
-  auto yy = whole2[1];
-  auto zz = whole2[2];
   if (degree > 1) {
-    colour = with_term(colour, sh, 4, (1.09254843059f * x) * y);
-    colour = with_term(colour, sh, 5, ((-1.09254843059f) * y) * z);
-    colour = with_term(colour, sh, 6, 0.31539156525f * (((2.0f * zz) - xx) - yy));
-    colour = with_term(colour, sh, 7, ((-1.09254843059f) * x) * z);
-    colour = with_term(colour, sh, 8, 0.5462742153f * (xx - yy));
+    auto band = second_band(direction);
+    colour = with_term(colour, sh, 4, band[0]);
+    colour = with_term(colour, sh, 5, band[1]);
+    colour = with_term(colour, sh, 6, band[2]);
+    colour = with_term(colour, sh, 7, band[3]);
+    colour = with_term(colour, sh, 8, band[4]);
   }
   if (degree > 2) {
+    const auto whole2 = tuple_of(x * x, y * y, z * z);
+    auto xx = whole2[0];
+    auto yy = whole2[1];
+    auto zz = whole2[2];
     colour = with_term(colour, sh, 9, ((-0.59004358993f) * y) * ((3.0f * xx) - yy));
     colour = with_term(colour, sh, 10, ((2.89061144264f * x) * y) * z);
     colour = with_term(colour, sh, 11, ((-0.45704579946f) * y) * (((4.0f * zz) - xx) - yy));
@@ -641,6 +643,18 @@ DEVICE Real3 sh_colour(const Reals0& sh, int degree, Real3 direction) {
     colour = with_term(colour, sh, 15, ((-0.59004358993f) * x) * (xx - (3.0f * yy)));
   }
   return tuple_of(maximum(colour[0], 0.0f), maximum(colour[1], 0.0f), maximum(colour[2], 0.0f));
+}
+
+DEVICE Tuple<Real, 5> second_band(Real3 direction) {
+  const auto whole1 = direction;
+  auto x = whole1[0];
+  auto y = whole1[1];
+  auto z = whole1[2];
+  const auto whole2 = tuple_of(x * x, y * y, z * z);
+  auto xx = whole2[0];
+  auto yy = whole2[1];
+  auto zz = whole2[2];
+  return tuple_of((1.09254843059f * x) * y, ((-1.09254843059f) * y) * z, 0.31539156525f * (((2.0f * zz) - xx) - yy), ((-1.09254843059f) * x) * z, 0.5462742153f * (xx - yy));
 }
 
 template <class Reals0>
